@@ -1,0 +1,1 @@
+//! Finding and calling a running daemon.

@@ -1,0 +1,179 @@
+//! What is known of one crop once its pixels are gone.
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{CameraId, Timestamp, TrackId};
+
+/// A crop's descriptor after the model. Only embeddings of one model can be compared.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Embedding(Box<[f32]>);
+
+impl Embedding {
+    /// The coordinates. Models rank by the Euclidean distance between them.
+    pub fn as_slice(&self) -> &[f32] {
+        &self.0
+    }
+}
+
+impl From<Vec<f32>> for Embedding {
+    fn from(values: Vec<f32>) -> Self {
+        Self(values.into())
+    }
+}
+
+/// Something that makes a crop weaker evidence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Flag {
+    /// Too few pixels to show texture.
+    Tiny,
+    /// Shows only part of a person, by its shape or because the frame's edge cuts its box.
+    CutOff,
+    /// Has no colour, as under infrared light.
+    Colourless,
+}
+
+impl Flag {
+    const ALL: [Self; 3] = [Self::Tiny, Self::CutOff, Self::Colourless];
+}
+
+/// The set of [`Flag`]s raised on a crop. The default is a crop with none.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Quality(u8);
+
+impl Quality {
+    /// This quality with one more flag raised.
+    #[must_use]
+    pub const fn with(self, flag: Flag) -> Self {
+        Self(self.0 | 1 << flag as u8)
+    }
+
+    /// Whether the flag is raised.
+    pub const fn has(self, flag: Flag) -> bool {
+        self.0 & 1 << flag as u8 != 0
+    }
+
+    /// The raised flags.
+    pub fn flags(self) -> impl Iterator<Item = Flag> {
+        Flag::ALL.into_iter().filter(move |flag| self.has(*flag))
+    }
+}
+
+/// Where a person stands in a whole frame, in pixels from its top left. It may overhang the frame.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct BoundingBox {
+    /// The left edge.
+    pub x: i32,
+    /// The top edge.
+    pub y: i32,
+    /// The width.
+    pub w: u32,
+    /// The height.
+    pub h: u32,
+}
+
+/// Why some text is not a box.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{text:?} is not a box: expected x,y,w,h in pixels, with a positive width and height")]
+pub struct BoxError {
+    text: String,
+}
+
+/// Reads `x,y,w,h`. Trackers give fractions of a pixel, which are rounded.
+impl FromStr for BoundingBox {
+    type Err = BoxError;
+
+    fn from_str(text: &str) -> Result<Self, BoxError> {
+        let pixels = |part: &str| {
+            let value = part.trim().parse::<f64>().ok()?;
+            (value.abs() < 1e9).then(|| value.round() as i32)
+        };
+        let parts: Option<Vec<i32>> = text.splitn(5, ',').map(pixels).collect();
+        match parts.as_deref() {
+            Some(&[x, y, w @ 1.., h @ 1..]) => Ok(Self {
+                x,
+                y,
+                w: w.unsigned_abs(),
+                h: h.unsigned_abs(),
+            }),
+            _ => Err(BoxError {
+                text: text.chars().take(64).collect(),
+            }),
+        }
+    }
+}
+
+impl fmt::Display for BoundingBox {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{},{},{},{}", self.x, self.y, self.w, self.h)
+    }
+}
+
+/// Leads back to the picture that a decision rests on.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CropRef {
+    /// The file's path, relative to its feed folder or manifest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The upload's `ref`, or the producer's event id.
+    #[serde(default, rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+    /// The part of the picture that was cut out.
+    #[serde(default, rename = "box", skip_serializing_if = "Option::is_none")]
+    pub region: Option<BoundingBox>,
+}
+
+/// One crop, as the matcher takes it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Observation {
+    /// The camera that saw it.
+    pub camera: CameraId,
+    /// The producer's track id, if it has a tracker.
+    pub track: Option<TrackId>,
+    /// Capture time, after the camera's clock offset.
+    pub time: Timestamp,
+    /// The crop's appearance.
+    pub embedding: Embedding,
+    /// What weakens it as evidence.
+    pub quality: Quality,
+    /// Where the picture is.
+    pub crop: CropRef,
+    /// Whether the track ends with this crop.
+    pub end: bool,
+}
+
+impl Observation {
+    /// An observation with no track, flag or reference. Set the other fields as known.
+    pub fn new(camera: CameraId, time: Timestamp, embedding: Embedding) -> Self {
+        Self {
+            camera,
+            track: None,
+            time,
+            embedding,
+            quality: Quality::default(),
+            crop: CropRef::default(),
+            end: false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn boxes_are_read_as_trackers_write_them() {
+        let read = |text: &str| text.parse::<BoundingBox>().map(|found| found.to_string());
+        assert_eq!(read("-3.2, 10,40.5,120").unwrap(), "-3,10,41,120");
+        for text in ["", "1,2,3", "1,2,3,4,5", "1,2,0,4", "1,2,3,-4", "nan,2,3,4"] {
+            assert!(read(text).is_err(), "{text}");
+        }
+    }
+}

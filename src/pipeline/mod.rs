@@ -1,0 +1,1 @@
+//! Intake, workers and the commit loop.

@@ -1,0 +1,1 @@
+//! Kernels chosen at run time.
