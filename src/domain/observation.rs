@@ -95,7 +95,7 @@ impl FromStr for BoundingBox {
         };
         let parts: Option<Vec<i32>> = text.splitn(5, ',').map(pixels).collect();
         match parts.as_deref() {
-            Some(&[x, y, w @ 1.., h @ 1..]) => Ok(Self {
+            Some(&[x, y, w @ (1..), h @ (1..)]) => Ok(Self {
                 x,
                 y,
                 w: w.unsigned_abs(),

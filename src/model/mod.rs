@@ -1,1 +1,5 @@
 //! From crop to embedding.
+
+mod calibration;
+
+pub use calibration::Calibration;
