@@ -1,0 +1,113 @@
+//! Holds the source to the layers drawn in docs/code.md.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+
+/// A module may use those after it here, and no others.
+const LAYERS: &[&[&str]] = &[
+    &["cli"],
+    &["daemon"],
+    &["api", "feed", "sink"],
+    &["training", "pipeline"],
+    &["simulate", "dataset", "store", "config"],
+    &["eval", "identity", "model"],
+    &["descriptor", "metric", "crop"],
+    &["domain", "linalg", "simd"],
+];
+/// This many of the lowest layers touch no file, socket or clock.
+const PURE_LAYERS: usize = 3;
+
+struct Source {
+    path: PathBuf,
+    module: String,
+    /// Without comment lines.
+    code: String,
+}
+
+fn sources() -> Vec<Source> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let paths = walkdir::WalkDir::new(&root)
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path());
+    let sources: Vec<_> = paths
+        .filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
+        .filter(|path| *path != root.join("lib.rs") && *path != root.join("main.rs"))
+        .map(|path| {
+            let top = path.strip_prefix(&root).unwrap().iter().next().unwrap();
+            let text = fs::read_to_string(&path).unwrap();
+            let code = text
+                .lines()
+                .filter(|line| !line.trim_start().starts_with("//"));
+            Source {
+                module: top.to_string_lossy().trim_end_matches(".rs").to_owned(),
+                code: code.collect::<Vec<_>>().join("\n"),
+                path,
+            }
+        })
+        .collect();
+    assert!(sources.len() > 50, "the source was not found");
+    sources
+}
+
+fn rank(module: &str) -> Option<usize> {
+    LAYERS.concat().iter().position(|name| *name == module)
+}
+
+/// The top-level modules that some code names, in `crate::a` or `crate::{a, b::c}`.
+fn used_modules(code: &str) -> Vec<String> {
+    let path = Regex::new(r"\bcrate::(\w+|\{[^;]*)").unwrap();
+    let name = Regex::new(r"(?:^|[{,])\s*(\w+)").unwrap();
+    let paths = path
+        .captures_iter(code)
+        .map(|found| found.get(1).unwrap().as_str());
+    paths
+        .flat_map(|path| name.captures_iter(path).map(|found| found[1].to_owned()))
+        .filter(|name| rank(name).is_some())
+        .collect()
+}
+
+#[test]
+fn imports_are_found_in_every_spelling() {
+    let code = "use crate::api::Error;\nuse crate::{feed, sink::Log};\nlet x = crate::cli::main();";
+    assert_eq!(used_modules(code), ["api", "feed", "sink", "cli"]);
+}
+
+#[test]
+fn modules_use_only_those_below_or_to_their_right() {
+    for source in sources() {
+        let own = rank(&source.module).unwrap_or_else(|| panic!("{:?} has no layer", source.path));
+        for used in used_modules(&source.code) {
+            assert!(rank(&used) >= Some(own), "{:?} uses {used}", source.path);
+        }
+    }
+}
+
+#[test]
+fn the_lowest_layers_touch_no_file_socket_or_clock() {
+    let pure = LAYERS[LAYERS.len() - PURE_LAYERS..].concat();
+    let outside = Regex::new(r"\b(fs|net|tokio|rusqlite|reqwest)::|\bFile::|\w::now\(").unwrap();
+    for source in sources()
+        .iter()
+        .filter(|source| pure.contains(&source.module.as_str()))
+    {
+        assert_eq!(outside.find(&source.code), None, "in {:?}", source.path);
+    }
+}
+
+#[test]
+fn each_backend_stays_in_its_module() {
+    for (pattern, home) in [
+        (r"\bunsafe\b", "simd"),
+        (r"\b(faer|ndarray_linalg)::", "linalg"),
+        (r"\bserde_yaml::", "config"),
+        (r"\brusqlite::", "store"),
+        (r"\banyhow::", "cli"),
+    ] {
+        let pattern = Regex::new(pattern).unwrap();
+        for source in sources().iter().filter(|source| source.module != home) {
+            assert_eq!(pattern.find(&source.code), None, "in {:?}", source.path);
+        }
+    }
+}
