@@ -1,0 +1,134 @@
+//! Labelled sets: crops with the person they show.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::layouts::{self, MANIFEST};
+use super::table::Table;
+use super::{DatasetError, Fault, Place, Row, Stream, market};
+use crate::domain::CameraId;
+
+const EXAMPLE: &str = "path,person,camera,role";
+
+/// A crop's part in a benchmark.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Train,
+    Probe,
+    Gallery,
+}
+
+/// One crop of a labelled set.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Item {
+    /// The image, as a path to open.
+    pub file: PathBuf,
+    /// A distractor has none.
+    pub person: Option<String>,
+    pub camera: Option<CameraId>,
+    pub role: Option<Role>,
+    /// Where the crop is listed.
+    pub place: Place,
+}
+
+impl From<&Row> for Item {
+    fn from(row: &Row) -> Self {
+        Self {
+            file: row.file.clone(),
+            person: row.person.clone(),
+            camera: Some(row.camera.clone()),
+            role: None,
+            place: row.place.clone(),
+        }
+    }
+}
+
+/// A labelled set.
+#[derive(Debug, Clone, PartialEq)]
+pub struct LabelledSet {
+    /// The manifest or folder.
+    pub place: Place,
+    /// At least one.
+    pub items: Vec<Item>,
+    /// The same crops in the same order, if they have cameras and times and no roles.
+    pub stream: Option<Stream>,
+}
+
+impl LabelledSet {
+    /// Reads a manifest, a folder that holds `manifest.csv`, or a folder in a known layout.
+    pub fn read(path: &Path) -> Result<Self, DatasetError> {
+        let place = Place::of(path);
+        let (items, stream) = if !path.is_dir() {
+            let table = Table::read(&place, EXAMPLE)?;
+            let items = items_of(&table)?;
+            let timed = table.has("time") && table.has("camera") && !table.has("role");
+            (
+                items,
+                timed.then(|| Stream::from_table(&table)).transpose()?,
+            )
+        } else if path.join(MANIFEST).is_file() {
+            return Self::read(&path.join(MANIFEST));
+        } else if let Some(stream) = market::stream(path)? {
+            (Vec::new(), Some(stream))
+        } else {
+            (layouts::read(path)?, None)
+        };
+        let items = (stream.as_ref()).map_or(items, |s| s.rows.iter().map(Item::from).collect());
+        Ok(Self {
+            place,
+            items,
+            stream,
+        })
+    }
+
+    /// As [`Self::read`], but only what may be trained on: the crops with the role `train` if any
+    /// has it, and of Market-1501's top folder its training stream.
+    pub fn read_for_training(path: &Path) -> Result<Self, DatasetError> {
+        let training = path.join(market::TRAIN);
+        let mut set = Self::read(if training.is_dir() { &training } else { path })?;
+        if set.has_role(Role::Train) {
+            set.items.retain(|item| item.role == Some(Role::Train));
+        }
+        Ok(set)
+    }
+
+    /// A short name that does not give away where the files are kept.
+    pub fn name(&self) -> String {
+        let file = std::path::absolute(&self.place.file).unwrap_or(self.place.file.to_path_buf());
+        let mut names = file.iter().rev().map(|name| name.to_string_lossy());
+        names
+            .find(|name| name != MANIFEST)
+            .unwrap_or_default()
+            .into_owned()
+    }
+
+    /// Everyone in the set, in order of first appearance.
+    pub fn people(&self) -> Vec<&str> {
+        let mut seen = HashSet::new();
+        let people = self.items.iter().filter_map(|item| item.person.as_deref());
+        people.filter(|person| seen.insert(*person)).collect()
+    }
+
+    /// Whether any crop has this role.
+    pub fn has_role(&self, role: Role) -> bool {
+        self.items.iter().any(|item| item.role == Some(role))
+    }
+}
+
+fn items_of(table: &Table) -> Result<Vec<Item>, DatasetError> {
+    table.rows(&["person"], |record| {
+        let role = |text: &str| match text.to_lowercase().as_str() {
+            "train" => Ok(Role::Train),
+            "probe" | "query" => Ok(Role::Probe),
+            "gallery" => Ok(Role::Gallery),
+            _ => Err(Fault::UnknownRole { text: text.into() }),
+        };
+        Ok(Item {
+            file: record.file()?,
+            person: record.optional("person")?.map(str::to_owned),
+            camera: record.parsed("camera")?,
+            role: record.optional("role")?.map(role).transpose()?,
+            place: record.place.clone(),
+        })
+    })
+}
