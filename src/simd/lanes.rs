@@ -1,0 +1,61 @@
+//! What a path must supply for the kernels that are written once.
+
+use std::ops::{Add, Div, Mul, Sub};
+
+use super::project::{CHUNK, Sums, Tile};
+
+/// A register of floats. Lanes never mix, so its width cannot change a result.
+pub trait Vector:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
+    type Scalar: Copy;
+    const LANES: usize;
+
+    fn splat(value: Self::Scalar) -> Self;
+    /// Reads the first `LANES` values.
+    fn load(values: &[Self::Scalar]) -> Self;
+    /// Writes the first `LANES` values.
+    fn store(self, values: &mut [Self::Scalar]);
+    fn sqrt(self) -> Self;
+    /// In each lane, `then` if `self < other` and `otherwise` if not.
+    fn if_less(self, other: Self, then: Self, otherwise: Self) -> Self;
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        self.if_less(other, self, other)
+    }
+
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        other.if_less(self, self, other)
+    }
+}
+
+/// One path. The x86 backends may be named only by `dispatch!`, which proves their instructions.
+pub trait Backend {
+    type F32: Vector<Scalar = f32>;
+    type F64: Vector<Scalar = f64>;
+
+    /// The low three bytes of each of the first `F32::LANES` pixels.
+    fn channels(pixels: &[u32]) -> [Self::F32; 3];
+
+    /// The dot product of two equally long runs of 64 bytes.
+    fn dot_i8(a: &[[i8; 64]], b: &[[i8; 64]]) -> i32;
+
+    /// Adds one chunk's product to `sums`. `tiles` holds a row of `sums.len()` tiles for each four
+    /// codes. No code passes 127.
+    fn accumulate(codes: &[u8; CHUNK], tiles: &[Tile], sums: &mut [Sums]);
+
+    /// Replaces each byte, which is below 112, by its entry in the table.
+    fn look_up(table: &[u8; 112], bytes: &mut [[u8; 32]]);
+}
+
+/// The polynomial with these coefficients, the constant first.
+#[inline(always)]
+pub fn polynomial<V: Vector, const N: usize>(x: V, coefficients: [V::Scalar; N]) -> V {
+    let mut sum = V::splat(coefficients[N - 1]);
+    for i in (0..N - 1).rev() {
+        sum = sum * x + V::splat(coefficients[i]);
+    }
+    sum
+}

@@ -1,0 +1,88 @@
+//! The batched 8-bit projection: rows of 7-bit codes times a matrix of signed bytes, exactly.
+//!
+//! Histograms are mostly zeros, so the matrix is laid out by fours of codes and a four of zeros
+//! is skipped. A batch passes over one chunk of the matrix while it is in the first-level cache.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Isa;
+use super::lanes::Backend;
+
+/// Codes come in whole chunks of this many.
+pub const CHUNK: usize = 128;
+
+/// The weights of four codes in each of 16 columns.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct Tile([[i8; 4]; 16]);
+
+/// The running sums of 16 columns.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct Sums([i32; 16]);
+
+// SAFETY: 64 bytes of integers with no padding, of which any pattern is valid.
+unsafe impl Zeroable for Tile {}
+// SAFETY: as above.
+unsafe impl Pod for Tile {}
+// SAFETY: as above.
+unsafe impl Zeroable for Sums {}
+// SAFETY: as above.
+unsafe impl Pod for Sums {}
+
+/// A matrix of signed bytes, laid out for [`Isa::project`].
+pub struct Weights {
+    tiles: Vec<Tile>,
+    columns: usize,
+    /// Tiles in a row: always an even number.
+    stride: usize,
+}
+
+impl Weights {
+    /// Lays out a row-major matrix, adding rows of zeros up to a whole chunk. Sums are exact for
+    /// up to 131,072 rows.
+    pub fn new(matrix: &[i8], columns: usize) -> Self {
+        let stride = columns.next_multiple_of(32) / 16;
+        let rows = (matrix.len() / columns).next_multiple_of(CHUNK);
+        let mut tiles = vec![Tile::zeroed(); rows / 4 * stride];
+        for (i, row) in matrix.chunks_exact(columns).enumerate() {
+            let fours: &mut [[i8; 4]] = bytemuck::cast_slice_mut(&mut tiles[i / 4 * stride..]);
+            for (four, &weight) in fours.iter_mut().zip(row) {
+                four[i % 4] = weight;
+            }
+        }
+        Self {
+            tiles,
+            columns,
+            stride,
+        }
+    }
+
+    /// How many codes a row must have.
+    pub fn rows(&self) -> usize {
+        self.tiles.len() / self.stride * 4
+    }
+}
+
+impl Isa {
+    /// Multiplies each row of `codes`, none above 127, by the matrix. `out` gets a row for each.
+    pub fn project(self, codes: &[u8], weights: &Weights, out: &mut Vec<i32>) {
+        let mut sums = vec![Sums::zeroed(); codes.len() / weights.rows() * weights.stride];
+        dispatch!(self, |B| project::<B>(codes, weights, &mut sums));
+        out.clear();
+        for row in sums.chunks_exact(weights.stride) {
+            out.extend_from_slice(&bytemuck::cast_slice(row)[..weights.columns]);
+        }
+    }
+}
+
+#[inline(always)]
+fn project<B: Backend>(codes: &[u8], weights: &Weights, sums: &mut [Sums]) {
+    let (codes, chunks) = (codes.as_chunks::<CHUNK>().0, weights.rows() / CHUNK);
+    let by_chunk = weights.tiles.chunks_exact(CHUNK / 4 * weights.stride);
+    for (chunk, tiles) in by_chunk.enumerate() {
+        for (row, sums) in sums.chunks_exact_mut(weights.stride).enumerate() {
+            B::accumulate(&codes[row * chunks + chunk], tiles, sums);
+        }
+    }
+}
