@@ -1,8 +1,128 @@
 //! `reidd inspect`.
 
-#[derive(Debug, clap::Args)]
-pub struct Args {}
+use std::path::{Path, PathBuf};
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("`inspect` is not built yet")
+use anyhow::{Context, ensure};
+use bytesize::ByteSize;
+use serde::Serialize;
+
+use super::output::Format;
+use crate::crop::RESIZE_FILTER;
+use crate::descriptor::{self, Descriptor};
+use crate::model::{self, Calibration, Model, Provenance};
+
+/// Check a model, and show what it is and what it was trained on
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  reidd inspect site.safetensors")]
+pub struct Args {
+    /// A model file [default: the bundled model]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    model: String,
+    checksum: &'a str,
+    format: u32,
+    bytes: usize,
+    descriptor: &'a Descriptor,
+    descriptor_version: u32,
+    descriptor_length: usize,
+    resize_filter: &'a str,
+    linear_dimensions: Option<usize>,
+    kernel_anchors: Option<usize>,
+    dimensions: usize,
+    #[serde(flatten)]
+    provenance: &'a Provenance,
+    calibration: &'a Calibration,
+}
+
+/// The model that a command's argument names: a file, or with none the bundled model.
+pub fn load_model(path: Option<&Path>) -> anyhow::Result<Model> {
+    let Some(path) = path.filter(|path| *path != Path::new("bundled")) else {
+        return Ok(Model::bundled());
+    };
+    let read = || {
+        ensure!(path.metadata()?.is_file(), "it is not a file");
+        Ok(Model::from_bytes(&std::fs::read(path)?)?)
+    };
+    read().with_context(|| format!("cannot load the model {}", path.display()))
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let model = load_model(args.model.as_deref())?;
+    let report = Report {
+        model: (args.model).map_or("bundled".into(), |path| path.display().to_string()),
+        checksum: model.checksum(),
+        format: model::FORMAT,
+        bytes: model.file_size(),
+        descriptor: model.descriptor(),
+        descriptor_version: descriptor::VERSION,
+        descriptor_length: model.descriptor().len(),
+        resize_filter: RESIZE_FILTER,
+        linear_dimensions: model.linear_dimensions(),
+        kernel_anchors: model.anchors(),
+        dimensions: model.dimensions(),
+        provenance: model.provenance(),
+        calibration: model.calibration(),
+    };
+    Ok(args.format.print(&report, text)?)
+}
+
+fn text(report: &Report) -> String {
+    let Provenance {
+        method,
+        data,
+        crops,
+        people,
+        settings,
+    } = report.provenance;
+    let size = ByteSize::b(report.bytes as u64).display().si();
+    let descriptor = format!(
+        "{} version {}, {} values, {} resizing",
+        report.descriptor,
+        report.descriptor_version,
+        report.descriptor_length,
+        report.resize_filter
+    );
+    let settings = settings
+        .iter()
+        .map(|(name, value)| format!(", {name} {value}"));
+    let stages = [
+        report
+            .linear_dimensions
+            .map(|count| format!(", from {count} int8 directions")),
+        report
+            .kernel_anchors
+            .map(|count| format!(", through a kernel on {count} points")),
+    ];
+    let stages: String = stages.into_iter().flatten().collect();
+    let lines = [
+        (
+            "Model",
+            format!("{} ({size}, format {})", report.model, report.format),
+        ),
+        ("Checksum", report.checksum.to_owned()),
+        ("Descriptor", descriptor),
+        ("Method", format!("{method}{}", String::from_iter(settings))),
+        (
+            "Embedding",
+            format!("{} dimensions{stages}", report.dimensions),
+        ),
+        (
+            "Trained on",
+            format!("{}: {crops} crops of {people} people", data.join(", ")),
+        ),
+        (
+            "Calibration",
+            serde_json::json!(report.calibration).to_string(),
+        ),
+    ];
+    // The provenance is someone else's text, which must not steer the terminal.
+    let line = |(label, value): (&str, String)| {
+        format!("{label:<12} {}\n", value.replace(char::is_control, " "))
+    };
+    lines.into_iter().map(line).collect()
 }
