@@ -1,12 +1,24 @@
 //! Exit codes: 0 on success, 2 for usage, 78 for bad configuration, 1 otherwise.
 
 use std::io;
+use std::path::Path;
 use std::process::ExitCode;
+
+use crate::config::{ConfigError, Problem};
+use crate::daemon::DaemonError;
 
 /// Arguments that parse, but do not make sense together.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct UsageError(pub String);
+
+/// Puts a daemon's failure down to its configuration file, if a key of that is at fault.
+pub fn blame_file(error: DaemonError, config: &Path) -> anyhow::Error {
+    match error {
+        DaemonError::Config(problem) => problem.in_file(config).into(),
+        other => other.into(),
+    }
+}
 
 /// Prints a command's failure, if any, and picks the exit code.
 pub fn report(outcome: anyhow::Result<()>) -> ExitCode {
@@ -18,5 +30,11 @@ pub fn report(outcome: anyhow::Result<()>) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     eprintln!("error: {error:#}");
-    ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
+    if error.is::<UsageError>() {
+        ExitCode::from(2)
+    } else if error.is::<ConfigError>() || error.is::<Problem>() {
+        ExitCode::from(78)
+    } else {
+        ExitCode::FAILURE
+    }
 }

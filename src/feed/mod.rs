@@ -1,1 +1,4 @@
-//! Sources of crops.
+//! Where crops come from, other than HTTP uploads. A feed acknowledges a crop to its source only
+//! once the pipeline has committed it or refused it for good.
+
+pub mod folder;

@@ -1,0 +1,315 @@
+//! Where every part posts its counts and its troubles, for [`Status`] to report. Whatever is
+//! posted as trouble is also logged, once.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::Display;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use super::{
+    CameraStatus, Fault, FollowerStatus, Rejection, Reloads, Shared, Stages, Status, Tally,
+    host_time, lock,
+};
+use crate::domain::{CameraId, CropRef, EventId, EventKind, Occurrence, StoreId, Timestamp};
+
+/// A notice is shown for this long.
+const NOTICE_LASTS: Duration = Duration::from_secs(600);
+/// Trouble of one kind is logged no more often than this.
+const LOG_INTERVAL: Duration = Duration::from_secs(60);
+
+pub struct Board {
+    store: StoreId,
+    started: Timestamp,
+    posts: Mutex<Posts>,
+}
+
+#[derive(Default)]
+pub struct Posts {
+    pub identities: usize,
+    pub reloads: Reloads,
+    pub stages: Stages,
+    cameras: HashMap<CameraId, Tally>,
+    events: BTreeMap<String, u64>,
+    departures: BTreeMap<String, u64>,
+    dropped: BTreeMap<String, BTreeMap<String, u64>>,
+    /// By the number of the [`Alarm`].
+    faults: BTreeMap<u64, Fault>,
+    /// The latest of each component.
+    notices: BTreeMap<String, (Instant, Fault)>,
+    /// By the number of the [`Gauge`].
+    followers: BTreeMap<u64, FollowerStatus>,
+    /// When trouble of each source and kind was last logged.
+    logged: HashMap<(String, String), Instant>,
+    numbers: u64,
+}
+
+impl Posts {
+    pub fn camera(&mut self, id: &CameraId) -> &mut Tally {
+        self.cameras.entry(id.clone()).or_default()
+    }
+
+    fn may_log(&mut self, source: &str, kind: &str) -> bool {
+        let key = (source.to_owned(), kind.to_owned());
+        if self
+            .logged
+            .get(&key)
+            .is_some_and(|last| last.elapsed() < LOG_INTERVAL)
+        {
+            return false;
+        }
+        self.logged.retain(|_, last| last.elapsed() < LOG_INTERVAL);
+        self.logged.insert(key, Instant::now());
+        true
+    }
+
+    pub fn refuse(&mut self, camera: &CameraId, crop: &CropRef, rejection: &Rejection, count: u64) {
+        let message = match crop.path.as_ref().or(crop.reference.as_ref()) {
+            Some(name) => format!("{name:?}: {rejection}"),
+            None => rejection.to_string(),
+        };
+        let reason = rejection.reason();
+        if self.may_log(camera.as_str(), reason) {
+            tracing::warn!(
+                "camera {:?}: refused ({reason}): {message}",
+                camera.as_str()
+            );
+        }
+        let tally = self.camera(camera);
+        *tally.refused.entry(reason.to_owned()).or_default() += count;
+        tally.last_refusal = Some(message);
+    }
+
+    pub fn drop_message(&mut self, feed: &str, rejection: &Rejection) {
+        let reason = rejection.reason();
+        if self.may_log(feed, reason) {
+            tracing::warn!("{feed}: dropped a message ({reason}): {rejection}");
+        }
+        *self
+            .dropped
+            .entry(feed.to_owned())
+            .or_default()
+            .entry(reason.to_owned())
+            .or_default() += 1;
+    }
+
+    pub fn count_event(&mut self, event: &Occurrence) {
+        *self.events.entry(event.kind.name().to_owned()).or_default() += 1;
+        match &event.kind {
+            EventKind::Expired(departure) | EventKind::Erased(departure) => {
+                if let Ok(serde_json::Value::String(reason)) =
+                    serde_json::to_value(departure.reason)
+                {
+                    *self.departures.entry(reason).or_default() += 1;
+                }
+            }
+            EventKind::CameraSilent(silence) => {
+                tracing::warn!(
+                    "camera {:?} is silent: no crop since {}",
+                    silence.camera.as_str(),
+                    silence.since
+                );
+                self.camera(&silence.camera).silent = true;
+            }
+            EventKind::CameraResumed(silence) => {
+                tracing::info!("camera {:?} has resumed", silence.camera.as_str());
+                self.camera(&silence.camera).silent = false;
+            }
+            _ => {}
+        }
+    }
+
+    pub fn keep_cameras(&mut self, keep: impl Fn(&CameraId) -> bool) {
+        self.cameras.retain(|id, _| keep(id));
+    }
+
+    fn next_number(&mut self) -> u64 {
+        self.numbers += 1;
+        self.numbers
+    }
+}
+
+impl Board {
+    pub fn new(store: StoreId, identities: usize) -> Self {
+        let posts = Mutex::new(Posts {
+            identities,
+            ..Posts::default()
+        });
+        Self {
+            store,
+            started: host_time(),
+            posts,
+        }
+    }
+
+    pub fn posts(&self) -> MutexGuard<'_, Posts> {
+        lock(&self.posts)
+    }
+
+    pub fn time(&self, add: impl FnOnce(&mut Stages)) {
+        add(&mut self.posts().stages);
+    }
+
+    pub fn notice(&self, component: &str, message: String) {
+        let mut posts = self.posts();
+        // Messages of one kind begin alike, and go on to name a file or a number.
+        let kind = message.split(['"', ':']).next().unwrap_or_default();
+        if posts.may_log(component, kind) {
+            tracing::warn!("{component}: {message}");
+        }
+        let notice = Fault {
+            component: component.to_owned(),
+            message,
+            since: host_time(),
+        };
+        posts
+            .notices
+            .insert(component.to_owned(), (Instant::now(), notice));
+    }
+}
+
+impl Shared {
+    pub(super) fn status(&self) -> Status {
+        let config = self.config.borrow().clone();
+        let last_event = *self.last_event.borrow();
+        let (queue, queued) = self.intake.depth();
+        let mut posts = self.board.posts();
+        posts
+            .notices
+            .retain(|_, (posted, _)| posted.elapsed() < NOTICE_LASTS);
+        let cameras = config.cameras.iter().map(|camera| CameraStatus {
+            id: camera.id.clone(),
+            zone: camera.zone.clone(),
+            feed: camera.feed().to_owned(),
+            queued: queued.get(&camera.id).copied().unwrap_or(0),
+            tally: posts.cameras.get(&camera.id).cloned().unwrap_or_default(),
+        });
+        let followers = posts.followers.values().map(|follower| FollowerStatus {
+            lag: last_event.get().saturating_sub(follower.cursor.get()),
+            ..follower.clone()
+        });
+        Status {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            site: config.site.clone(),
+            store: self.board.store,
+            model: self.model.checksum().to_owned(),
+            started: self.board.started,
+            now: host_time(),
+            ready: posts.faults.is_empty(),
+            faults: posts.faults.values().cloned().collect(),
+            notices: posts
+                .notices
+                .values()
+                .map(|(_, notice)| notice.clone())
+                .collect(),
+            catching_up: self.backlogs.load(Ordering::SeqCst) > 0,
+            identities: posts.identities,
+            last_event,
+            workers: config.worker_count(),
+            queue,
+            cameras: cameras.collect(),
+            followers: followers.collect(),
+            events: posts.events.clone(),
+            departures: posts.departures.clone(),
+            dropped: posts.dropped.clone(),
+            stages: posts.stages,
+            reloads: posts.reloads.clone(),
+        }
+    }
+}
+
+/// One component's fault. While it is raised, the daemon is not ready. Dropping it clears it.
+pub struct Alarm {
+    shared: Arc<Shared>,
+    component: String,
+    number: u64,
+}
+
+impl Alarm {
+    pub(super) fn new(shared: Arc<Shared>, component: String) -> Self {
+        let number = shared.board.posts().next_number();
+        Self {
+            shared,
+            component,
+            number,
+        }
+    }
+
+    /// Says what is wrong and the remedy. Raising it again changes only the message.
+    pub fn raise(&self, message: impl Display) {
+        let mut posts = self.shared.board.posts();
+        let fault = posts.faults.entry(self.number).or_insert_with(|| {
+            tracing::error!("{}: {message}", self.component);
+            Fault {
+                component: self.component.clone(),
+                message: String::new(),
+                since: host_time(),
+            }
+        });
+        fault.message = message.to_string();
+    }
+
+    pub fn clear(&self) {
+        if self
+            .shared
+            .board
+            .posts()
+            .faults
+            .remove(&self.number)
+            .is_some()
+        {
+            tracing::info!("{}: working again", self.component);
+        }
+    }
+
+    /// Tells of trouble that stops nothing.
+    pub fn notice(&self, message: impl Display) {
+        self.shared
+            .board
+            .notice(&self.component, message.to_string());
+    }
+}
+
+impl Drop for Alarm {
+    fn drop(&mut self) {
+        self.shared.board.posts().faults.remove(&self.number);
+    }
+}
+
+/// Shows a follower's progress in the status, until it is dropped.
+pub struct Gauge {
+    shared: Arc<Shared>,
+    name: String,
+    number: u64,
+}
+
+impl Gauge {
+    pub(super) fn new(shared: Arc<Shared>, name: String) -> Self {
+        let number = shared.board.posts().next_number();
+        Self {
+            shared,
+            name,
+            number,
+        }
+    }
+
+    pub fn show(&self, cursor: EventId, missed: u64) {
+        let status = FollowerStatus {
+            name: self.name.clone(),
+            cursor,
+            lag: 0,
+            missed,
+        };
+        self.shared
+            .board
+            .posts()
+            .followers
+            .insert(self.number, status);
+    }
+}
+
+impl Drop for Gauge {
+    fn drop(&mut self) {
+        self.shared.board.posts().followers.remove(&self.number);
+    }
+}

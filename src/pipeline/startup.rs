@@ -1,0 +1,140 @@
+//! From a store and a configuration to a model and a matcher.
+
+use std::io;
+
+use crate::config::{Config, ModelChoice, Problem};
+use crate::identity::{CameraSettings, Matcher, RestoreError, Settings, StatedLink};
+use crate::model::{Model, ModelError};
+use crate::store::{Commit, Reader, Store, StoreError};
+
+use super::clock::to_host_time;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    /// What a key names cannot be used.
+    #[error(transparent)]
+    Config(#[from] Problem),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Gallery(#[from] RestoreError),
+    #[error("the model kept in the store cannot be used: {cause}; name one with `model`")]
+    KeptModel { cause: ModelError },
+    #[error("cannot start a thread")]
+    Thread(#[from] io::Error),
+}
+
+/// The model that `model` names; failing that, the store's; failing that, the bundled one.
+pub fn choose_model(config: &Config, store: Option<&Reader>) -> Result<Model, StartError> {
+    match (&config.model, store) {
+        (Some(ModelChoice::File(path)), _) => {
+            let unusable = |cause: &dyn std::error::Error| {
+                Problem::new("model", format!("cannot use {}: {cause}", path.display()))
+            };
+            let bytes = std::fs::read(path).map_err(|cause| unusable(&cause))?;
+            Ok(Model::from_bytes(&bytes).map_err(|cause| unusable(&cause))?)
+        }
+        (None, Some(store)) => match store.model()? {
+            Some(bytes) => {
+                Model::from_bytes(&bytes).map_err(|cause| StartError::KeptModel { cause })
+            }
+            None => Ok(Model::bundled()),
+        },
+        (Some(ModelChoice::Bundled), _) | (None, None) => Ok(Model::bundled()),
+    }
+}
+
+pub fn settings(config: &Config) -> Settings {
+    let defaults = Settings::default();
+    let cameras = config.cameras.iter().map(|camera| CameraSettings {
+        id: camera.id.clone(),
+        zone: camera.zone.clone(),
+        silent_after: camera.silent_after.map(|period| period.0),
+    });
+    let links = config.links.iter().map(|link| StatedLink {
+        from: link.from.clone(),
+        to: link.to.clone(),
+        min: link.min.map(|period| period.0),
+        max: link.max.map(|period| period.0),
+    });
+    Settings {
+        retention: config.gallery.retention.0,
+        max_age: config.gallery.max_age.0,
+        max_identities: config.gallery.max_identities.get(),
+        track_gap: config
+            .matching
+            .track_gap
+            .map_or(defaults.track_gap, |gap| gap.0),
+        min_probability: config
+            .matching
+            .min_probability
+            .unwrap_or(defaults.min_probability),
+        cameras: cameras.collect(),
+        links: links.collect(),
+    }
+}
+
+/// The matcher as the store last saw it.
+pub fn restore(store: &Store, config: &Config, model: &Model) -> Result<Matcher, StartError> {
+    let restore = |records: &mut dyn Iterator<Item = _>| {
+        Matcher::restore(settings(config), model.calibration(), records)
+    };
+    Ok(store
+        .with_records(restore)?
+        .unwrap_or_else(|| restore(&mut std::iter::empty()))?)
+}
+
+/// Settles which model is in use, and commits whatever follows from that.
+pub fn resume(
+    store: &mut Store,
+    config: &Config,
+    seed: u64,
+) -> Result<(Model, Matcher), StartError> {
+    let reader = store.reader();
+    let model = choose_model(config, Some(&reader))?;
+    let kept = reader.model_checksum()?;
+    let same_model = kept.as_deref() == Some(model.checksum());
+    let (settings, calibration) = (settings(config), model.calibration());
+    let mut matcher = match kept {
+        None => Matcher::new(settings, calibration, seed),
+        Some(_) if same_model => restore(store, config, &model)?,
+        Some(kept) => {
+            tracing::warn!(
+                "the model changes from {kept} to {}: every identity expires",
+                model.checksum()
+            );
+            let switch = |records: &mut dyn Iterator<Item = _>| {
+                Matcher::after_model_change(settings.clone(), calibration, records)
+            };
+            store
+                .with_records(switch)?
+                .unwrap_or_else(|| switch(&mut std::iter::empty()))?
+        }
+    };
+    // The store may be a backup, whose seed has since drawn ids that were published.
+    matcher.reseed(seed);
+
+    if !same_model {
+        let (_, mut times) = store.progress()?;
+        times.now = times.tick.max(super::Clock::resume(times).steady());
+        let mut events = matcher.take_events();
+        events
+            .iter_mut()
+            .for_each(|event| to_host_time(event, times.skew));
+        let records = matcher
+            .take_changes()
+            .into_iter()
+            .map(|change| (change.key, change.value));
+        let model = Some((model.checksum().to_owned(), model.to_bytes()));
+        store.commit(
+            &Commit {
+                records: records.collect(),
+                events,
+                model,
+                ..Commit::default()
+            },
+            times,
+        )?;
+    }
+    Ok((model, matcher))
+}

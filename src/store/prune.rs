@@ -1,0 +1,115 @@
+//! Retention. Every table has a bound, and this is where those of age and size are kept.
+//!
+//! With nothing to delete, a pass reads a few rows and writes nothing.
+
+use std::time::Duration;
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::{Store, StoreError};
+use crate::domain::Timestamp;
+
+/// Rows of one table that a pass deletes at most, so that it never holds up commits for long.
+const ROWS_A_PASS: i64 = 5000;
+const AUDIT_ROWS: i64 = 100_000;
+/// Time that followers get to read an event, however small the limit on size.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// How long rows are kept, and how many bytes of them.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    pub events: (Duration, u64),
+    /// `None` keeps none.
+    pub descriptors: Option<(Duration, u64)>,
+    pub thumbnails: bool,
+}
+
+/// What a pass did.
+#[derive(Debug, Clone, Copy)]
+pub struct Pruned {
+    pub any: bool,
+    /// It left rows for the next pass.
+    pub more: bool,
+}
+
+impl Store {
+    /// Deletes what is past its limit at `now`.
+    pub fn prune(&mut self, limits: Limits, now: Timestamp) -> Result<Pruned, StoreError> {
+        self.write(|db| {
+            let descriptors = match limits.descriptors {
+                Some(limit) => oldest_rows(db, "descriptors", limit, now)?,
+                None => first_rows(db, "descriptors", "id")?,
+            };
+            let thumbnails = if limits.thumbnails { 0 } else { first_rows(db, "thumbnails", "track_key")? };
+            let keys = db
+                .prepare_cached("DELETE FROM keys WHERE key IN (SELECT key FROM keys WHERE expires < ? LIMIT ?)")?
+                .execute(params![now, ROWS_A_PASS])?;
+            db.prepare_cached("DELETE FROM audit WHERE id <= (SELECT max(id) FROM audit) - ?")?
+                .execute([AUDIT_ROWS])?;
+            let events = oldest_rows(db, "events", limits.events, now)?;
+            let deleted = [descriptors, thumbnails, keys, events, departed_identities(db)?];
+            Ok(Pruned { any: deleted != [0; 5], more: deleted.contains(&(ROWS_A_PASS as usize)) })
+        })
+    }
+}
+
+fn first_rows(db: &Connection, table: &str, key: &str) -> rusqlite::Result<usize> {
+    let sql = format!("DELETE FROM {table} WHERE {key} IN (SELECT {key} FROM {table} LIMIT ?)");
+    db.prepare_cached(&sql)?.execute([ROWS_A_PASS])
+}
+
+/// Deletes from the front of a table that has the columns `id`, `stored` and `written`.
+fn oldest_rows(
+    db: &Connection,
+    table: &str,
+    (age, bytes): (Duration, u64),
+    now: Timestamp,
+) -> rusqlite::Result<usize> {
+    let newest: Option<i64> = db
+        .prepare_cached(&format!(
+            "SELECT written FROM {table} ORDER BY id DESC LIMIT 1"
+        ))?
+        .query_row([], |row| row.get(0))
+        .optional()?;
+    let mut oldest = db.prepare_cached(&format!(
+        "SELECT id, stored, written FROM {table} ORDER BY id LIMIT ?"
+    ))?;
+    let mut rows = oldest.query([ROWS_A_PASS])?;
+    let mut through = 0;
+    while let Some(row) = rows.next()? {
+        let stored: Timestamp = row.get(1)?;
+        let beyond_size = newest.unwrap_or(0).abs_diff(row.get(2)?) > bytes;
+        if stored >= now - if beyond_size { GRACE.min(age) } else { age } {
+            break;
+        }
+        through = row.get::<_, i64>(0)?;
+    }
+    drop(rows);
+    db.prepare_cached(&format!("DELETE FROM {table} WHERE id <= ?"))?
+        .execute([through])
+}
+
+/// Deletes the history of identities that have left the gallery and have no event left. Their
+/// kept descriptors go too, since no one could ask for them to be forgotten afterwards.
+fn departed_identities(db: &Connection) -> rusqlite::Result<usize> {
+    let mut delete = db.prepare_cached(
+        "DELETE FROM identities WHERE id IN (
+             SELECT id FROM identities WHERE state IN ('expired', 'merged') AND last_event <
+                 coalesce((SELECT min(id) FROM events), (SELECT last_event + 1 FROM meta))
+             LIMIT ?)
+         RETURNING id",
+    )?;
+    let departed: Vec<i64> = delete
+        .query_map([ROWS_A_PASS], |row| row.get(0))?
+        .collect::<Result<_, _>>()?;
+    for identity in &departed {
+        for sql in [
+            "DELETE FROM thumbnails WHERE track_key IN (SELECT key FROM tracks WHERE identity = ?)",
+            "DELETE FROM descriptors WHERE track_key IN (SELECT key FROM tracks WHERE identity = ?)",
+            "DELETE FROM tracks WHERE identity = ?",
+        ] {
+            db.prepare_cached(sql)?.execute([identity])?;
+        }
+    }
+    Ok(departed.len())
+}

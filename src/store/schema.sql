@@ -1,0 +1,118 @@
+-- Times are Unix milliseconds. Columns named `stored` and `expires` are on the pipeline's steady
+-- timeline, which a step of the host clock does not move; the others are as events show them.
+-- An identity is the 60 bits of its id.
+
+-- Exactly one row.
+CREATE TABLE meta (
+    store_id    TEXT NOT NULL,
+    ancestors   TEXT NOT NULL DEFAULT '',   -- ids of the stores it was restored from, with spaces between
+    last_event  INTEGER NOT NULL DEFAULT 0,
+    written     INTEGER NOT NULL DEFAULT 0, -- bytes of all events ever
+    tick        INTEGER NOT NULL DEFAULT 0, -- the matcher's time
+    skew        INTEGER NOT NULL DEFAULT 0, -- the steady timeline less the host clock
+    unscrubbed  INTEGER NOT NULL DEFAULT 0  -- an erasure has yet to be cleared from the files
+) STRICT;
+
+-- The model that the gallery was built with. At most one row.
+CREATE TABLE model (checksum TEXT NOT NULL, bytes BLOB NOT NULL) STRICT;
+
+-- The matcher's state, which only the matcher can read.
+CREATE TABLE records (key BLOB NOT NULL UNIQUE, value BLOB NOT NULL) STRICT;
+
+-- It has no index, since each would cost a page an event. The events of an identity lie between
+-- its first_event and last_event.
+CREATE TABLE events (
+    id        INTEGER PRIMARY KEY,
+    stored    INTEGER NOT NULL,
+    written   INTEGER NOT NULL, -- bytes of all events before it
+    time      INTEGER NOT NULL,
+    type      TEXT NOT NULL,
+    subject   INTEGER,
+    camera    TEXT,
+    track_key INTEGER,
+    line      TEXT NOT NULL     -- the event's JSON, as it is published
+) STRICT;
+
+-- This and `tracks` are the fold of the events. A row outlives its identity until its last event goes.
+CREATE TABLE identities (
+    id          INTEGER PRIMARY KEY,
+    state       TEXT NOT NULL DEFAULT 'live', -- live, expired or merged
+    successor   INTEGER,                      -- what a merged identity is now; never itself merged
+    reason      TEXT,                         -- why it expired
+    created     INTEGER NOT NULL,
+    last_seen   INTEGER NOT NULL,
+    last_camera TEXT NOT NULL,
+    ended       INTEGER,                      -- when it expired or was merged
+    first_event INTEGER NOT NULL,
+    last_event  INTEGER NOT NULL
+) STRICT;
+CREATE INDEX identities_by_successor ON identities (successor) WHERE successor IS NOT NULL;
+CREATE INDEX identities_by_state ON identities (state, last_event);
+
+CREATE TABLE tracks (
+    key         INTEGER PRIMARY KEY,
+    identity    INTEGER NOT NULL,
+    camera      TEXT NOT NULL,
+    track       TEXT NOT NULL,
+    first       INTEGER NOT NULL, -- until it ends, this and `last` are the time of its first decision
+    last        INTEGER NOT NULL,
+    crops       INTEGER,          -- null until it ends
+    probability REAL NOT NULL,
+    first_event INTEGER NOT NULL,
+    event       INTEGER NOT NULL  -- its latest decision
+) STRICT;
+CREATE INDEX tracks_by_identity ON tracks (identity);
+
+CREATE TABLE thumbnails (
+    track_key INTEGER PRIMARY KEY,
+    flagged   INTEGER NOT NULL,
+    jpeg      BLOB NOT NULL
+) STRICT;
+
+-- `padding` fills the part of a row that SQLite keeps in shared pages, where it can leave stale
+-- copies, so that `bytes` lies wholly in pages that are zeroed when the row is deleted.
+CREATE TABLE descriptors (
+    id        INTEGER PRIMARY KEY,
+    stored    INTEGER NOT NULL,
+    written   INTEGER NOT NULL, -- bytes of the descriptors before it
+    track_key INTEGER NOT NULL,
+    camera    TEXT NOT NULL,
+    time      INTEGER NOT NULL,
+    quality   TEXT NOT NULL,
+    padding   BLOB NOT NULL,
+    bytes     BLOB NOT NULL
+) STRICT;
+CREATE INDEX descriptors_by_track ON descriptors (track_key);
+
+-- What each recent idempotency key led to. The key is a digest.
+CREATE TABLE keys (
+    key       BLOB PRIMARY KEY,
+    expires   INTEGER NOT NULL,
+    track     TEXT,
+    track_key INTEGER
+) STRICT, WITHOUT ROWID;
+CREATE INDEX keys_by_expiry ON keys (expires);
+
+-- The files that each folder feed has read since its horizon, by digests.
+CREATE TABLE files (
+    camera  TEXT NOT NULL,
+    stamp   INTEGER NOT NULL,
+    name    INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    content INTEGER NOT NULL,
+    PRIMARY KEY (camera, stamp, name, version)
+) STRICT, WITHOUT ROWID;
+
+-- How far each feed and sink has come, in its own terms.
+CREATE TABLE positions (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+-- Messages that an edge has yet to hand to its broker.
+CREATE TABLE spool (id INTEGER PRIMARY KEY AUTOINCREMENT, message BLOB NOT NULL) STRICT;
+
+CREATE TABLE audit (
+    id       INTEGER PRIMARY KEY,
+    time     INTEGER NOT NULL,
+    action   TEXT NOT NULL, -- forget, export or backup
+    identity INTEGER,
+    actor    TEXT NOT NULL
+) STRICT;

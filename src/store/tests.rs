@@ -1,0 +1,267 @@
+use std::fs;
+use std::time::Duration;
+
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::*;
+use crate::domain::{Event, Occurrence, Quality, Timestamp};
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+fn open() -> (TempDir, Store) {
+    let dir = tempfile::tempdir().unwrap();
+    let store = Store::open(dir.path(), "head office", StoreId(7)).unwrap();
+    (dir, store)
+}
+
+fn who(number: u64) -> IdentityId {
+    IdentityId::from_bits(number)
+}
+
+fn event(kind: &str, subject: u64, data: Value) -> Occurrence {
+    let line = json!({ "time": "100", "subject": who(subject), "type": format!("reidd.identity.{kind}"), "data": data });
+    serde_json::from_value(line).unwrap()
+}
+
+fn decided(kind: &str, subject: u64, track: u64, from: Option<u64>) -> Occurrence {
+    let (track, from) = (track.to_string(), from.map(who));
+    let data = json!({ "camera": "gate'; --", "track": track, "track_key": track, "from": from, "probability": 0.9, "crop": {} });
+    event(kind, subject, data)
+}
+
+fn merged(into: u64, from: u64) -> Occurrence {
+    event(
+        "merged",
+        into,
+        json!({ "from": who(from), "probability": 0.9 }),
+    )
+}
+
+fn departed(kind: &str, subject: u64) -> Occurrence {
+    event(kind, subject, json!({ "reason": "retention" }))
+}
+
+fn commit(store: &mut Store, events: Vec<Occurrence>) {
+    store
+        .commit(
+            &Commit {
+                events,
+                ..Commit::default()
+            },
+            Times::default(),
+        )
+        .unwrap();
+}
+
+fn kinds(store: &Store) -> Vec<String> {
+    let events = store.reader().events_after(EventId::new(0), 100).unwrap();
+    let kind = |event: &StoredEvent| {
+        serde_json::from_str::<Event>(&event.line)
+            .unwrap()
+            .occurrence
+            .kind
+            .name()
+    };
+    events
+        .iter()
+        .map(|event| kind(event).rsplit('.').next().unwrap().to_owned())
+        .collect()
+}
+
+fn count(store: &Store, table: &str) -> i64 {
+    let sql = format!("SELECT count(*) FROM {table}");
+    store
+        .reader()
+        .read(|db| db.query_row(&sql, [], |row| row.get(0)))
+        .unwrap()
+}
+
+fn pictures(tracks: &[u64]) -> Commit {
+    let thumbnail = |&key| Thumbnail {
+        track_key: TrackKey::new(key),
+        flagged: false,
+        jpeg: vec![1],
+    };
+    let descriptor = |&key| KeptDescriptor {
+        camera: "gate".parse().unwrap(),
+        track_key: TrackKey::new(key),
+        time: Timestamp::MIN,
+        quality: Quality::default(),
+        bytes: vec![2; 100],
+    };
+    Commit {
+        thumbnails: tracks.iter().map(thumbnail).collect(),
+        descriptors: tracks.iter().map(descriptor).collect(),
+        ..Commit::default()
+    }
+}
+
+#[test]
+fn merges_lead_to_the_last_successor() {
+    let (_dir, mut store) = open();
+    let created = (1..=3).map(|number| decided("created", number, number, None));
+    commit(
+        &mut store,
+        created.chain([merged(2, 1), merged(3, 2)]).collect(),
+    );
+    assert_eq!(store.resolve(who(1)).unwrap(), Some(who(3)));
+    assert_eq!(store.identity_of(TrackKey::new(1)).unwrap(), Some(who(3)));
+    assert_eq!(store.resolve(who(9)).unwrap(), None);
+    let first = &store.reader().events_after(EventId::new(0), 1).unwrap()[0];
+    assert!(
+        first
+            .line
+            .contains(r#""source":"reidd://head%20office/00000007""#)
+    );
+}
+
+#[test]
+fn erasure_redacts_every_event_of_the_person_and_no_other() {
+    let (_dir, mut store) = open();
+    store
+        .commit(&pictures(&[1, 2, 3, 4]), Times::default())
+        .unwrap();
+    commit(
+        &mut store,
+        vec![
+            decided("created", 1, 1, None),
+            decided("matched", 1, 2, None),
+            decided("created", 2, 3, None),
+            decided("created", 3, 4, None),
+            decided("reassigned", 3, 2, Some(1)),
+            merged(3, 2),
+            departed("erased", 3),
+        ],
+    );
+    assert_eq!(
+        kinds(&store),
+        [
+            "created", "redacted", "redacted", "redacted", "redacted", "redacted", "erased"
+        ]
+    );
+    for table in ["identities", "tracks", "thumbnails", "descriptors"] {
+        assert_eq!(count(&store, table), 1, "{table}");
+    }
+}
+
+/// Rows that grow and shrink make SQLite move them between pages, which leaves stale copies.
+#[test]
+fn rewriting_leaves_no_trace_of_rows_that_moved_between_pages() {
+    let (dir, mut store) = open();
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    for _ in 0..40 {
+        let mut change = |_| {
+            let key: u8 = random.random();
+            let word = if key.is_multiple_of(2) {
+                b"(erased)"
+            } else {
+                b"(others)"
+            };
+            (vec![key], Some(word.repeat(random.random_range(1..150))))
+        };
+        let records = (0..50).map(&mut change).collect();
+        store
+            .commit(
+                &Commit {
+                    records,
+                    ..Commit::default()
+                },
+                Times::default(),
+            )
+            .unwrap();
+    }
+    let records = (0..=255).step_by(2).map(|key| (vec![key], None)).collect();
+    store
+        .commit(
+            &Commit {
+                records,
+                ..Commit::default()
+            },
+            Times::default(),
+        )
+        .unwrap();
+    let holds = |store: &mut Store, word: &[u8]| {
+        assert!(store.empty_write_ahead_log().unwrap());
+        fs::read(dir.path().join("reidd.db"))
+            .unwrap()
+            .windows(8)
+            .any(|bytes| bytes == word)
+    };
+    assert!(
+        holds(&mut store, b"(erased)"),
+        "deleting alone now suffices"
+    );
+    store.rewrite_pictures_and_embeddings().unwrap();
+    assert!(!holds(&mut store, b"(erased)") && holds(&mut store, b"(others)"));
+}
+
+#[test]
+fn history_lasts_as_long_as_its_events_and_thumbnails_as_long_as_the_identity() {
+    let (_dir, mut store) = open();
+    store.commit(&pictures(&[1, 2]), Times::default()).unwrap();
+    commit(
+        &mut store,
+        vec![
+            decided("created", 1, 1, None),
+            decided("created", 2, 2, None),
+            departed("expired", 1),
+        ],
+    );
+    let limits = Limits {
+        events: (HOUR, u64::MAX),
+        descriptors: Some((HOUR * 3, u64::MAX)),
+        thumbnails: true,
+    };
+    let mut counts_at = |now| {
+        store.prune(limits, Timestamp::MIN + now).unwrap();
+        [
+            "events",
+            "identities",
+            "tracks",
+            "thumbnails",
+            "descriptors",
+        ]
+        .map(|table| count(&store, table))
+    };
+    assert_eq!(counts_at(HOUR), [3, 2, 2, 1, 2]);
+    assert_eq!(counts_at(HOUR * 2), [0, 1, 1, 1, 1]);
+    assert_eq!(counts_at(HOUR * 4), [0, 1, 1, 1, 0]);
+    assert_eq!(
+        store.reader().lineage().unwrap().first_event,
+        EventId::new(4)
+    );
+}
+
+#[test]
+fn the_oldest_events_go_once_there_are_too_many_bytes() {
+    let (_dir, mut store) = open();
+    commit(
+        &mut store,
+        (10..60)
+            .map(|number| decided("created", number, number, None))
+            .collect(),
+    );
+    let limits = Limits {
+        events: (HOUR * 2, 3000),
+        descriptors: None,
+        thumbnails: false,
+    };
+    store.prune(limits, Timestamp::MIN + HOUR).unwrap();
+    let kept = store.reader().events_after(EventId::new(0), 100).unwrap();
+    assert_eq!(kept.len(), 3000 / (kept[0].line.len() + 1) + 1);
+    assert_eq!(kept.last().unwrap().id, EventId::new(50));
+}
+
+#[test]
+fn a_track_keeps_only_a_few_descriptors() {
+    let (_dir, mut store) = open();
+    let commit = pictures(&[5; 20]);
+    store.commit(&commit, Times::default()).unwrap();
+    assert_eq!(
+        store.reader().kept_descriptors().unwrap(),
+        commit.descriptors[..8]
+    );
+}
