@@ -31,7 +31,7 @@ pub use self::clock::host_time;
 use self::committer::{Command, Committer, Deferred};
 pub use self::handle::{Backlog, Handle, Ticket};
 use self::intake::Intake;
-pub use self::startup::{StartError, choose_model};
+pub use self::startup::{StartError, choose_model, settings};
 pub use self::status::*;
 pub use self::submission::*;
 use crate::config::Config;

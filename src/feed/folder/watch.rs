@@ -31,7 +31,7 @@ impl Watch {
         let overflowed = Arc::new(AtomicBool::new(false));
         let overflow = overflowed.clone();
         let forward = move |change| {
-            drop(overflow.fetch_or(send.try_send(change).is_err(), Ordering::Relaxed))
+            overflow.fetch_or(send.try_send(change).is_err(), Ordering::Relaxed);
         };
         let kinds =
             EventKindMask::CREATE | EventKindMask::MODIFY_NAME | EventKindMask::ACCESS_CLOSE;
