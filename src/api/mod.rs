@@ -1,28 +1,149 @@
-//! The HTTP API.
+//! The HTTP API and the console.
+//!
+//! `routes` lists every route. A request passes `connections`, which bounds sockets, and `guard`,
+//! which decides who gets in, before its handler. Handlers write only through the pipeline, and
+//! read the store off the async threads. Every failure is a [`Problem`].
 
+mod backup;
+mod body;
+mod connections;
+mod console;
+mod crops;
+mod events;
+mod extract;
+mod guard;
+mod health;
+mod identities;
+mod metrics;
+mod openapi;
+mod paging;
+mod problem;
+mod routes;
+mod tls;
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::http::HeaderMap;
+use tokio::net::TcpListener;
+use tokio::sync::{Mutex, Semaphore};
+use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
-use crate::config::{Config, Problem};
+pub use self::health::LinkPage;
+pub use self::identities::Erasure;
+use self::problem::Problem;
+pub use self::tls::{check_tls, pinned_client, provider as tls_provider};
+use crate::config::{self, Config, Scope};
 use crate::pipeline::Handle;
+use crate::store::{Reader, StoreError};
 
-pub type ServeError = std::io::Error;
+const EVENT_STREAM: &str = "text/event-stream";
+/// Queries of the store that may run at once.
+const READERS: usize = 4;
 
-pub fn check_tls(_: &Config) -> Result<(), Problem> {
-    Ok(())
+/// Why the API cannot start.
+#[derive(Debug, thiserror::Error)]
+pub enum ServeError {
+    #[error("cannot listen on {address}: {cause}; stop what is using it, or change `listen`")]
+    Listen {
+        address: SocketAddr,
+        cause: io::Error,
+    },
+    #[error(transparent)]
+    Tls(#[from] config::Problem),
 }
 
-pub struct Server(tokio::net::TcpListener);
+/// An open port, not yet served.
+pub struct Server {
+    listener: TcpListener,
+    address: SocketAddr,
+    tls: Option<TlsAcceptor>,
+}
 
 impl Server {
+    /// Opens the port. Call it once uploads can be taken.
     pub async fn bind(config: &Config) -> Result<Self, ServeError> {
-        tokio::net::TcpListener::bind(config.listen).await.map(Self)
+        let tls = config.access.tls.as_ref().map(tls::acceptor).transpose()?;
+        let address = config.listen;
+        let failed = |cause| ServeError::Listen { address, cause };
+        let listener = TcpListener::bind(address).await.map_err(failed)?;
+        let address = listener.local_addr().map_err(failed)?;
+        if tls.is_none() && !address.ip().to_canonical().is_loopback() {
+            tracing::warn!("tokens and crops cross the network unencrypted: set access.tls");
+        }
+        Ok(Self {
+            listener,
+            address,
+            tls,
+        })
     }
 
+    /// The address, with the port that was chosen if `listen` gave 0.
     pub fn url(&self) -> String {
-        format!("http://{}", self.0.local_addr().expect("it is bound"))
+        let scheme = if self.tls.is_some() { "https" } else { "http" };
+        format!("{scheme}://{}", self.address)
     }
 
-    pub async fn serve(self, _: Handle, stop: CancellationToken) {
-        stop.cancelled().await;
+    /// Serves until `stop`, and then until the requests in flight are answered.
+    pub async fn serve(self, pipeline: Handle, stop: CancellationToken) {
+        backup::tidy(&pipeline.config().state_dir);
+        let app = Arc::new(App {
+            pipeline: pipeline.clone(),
+            stop: stop.clone(),
+            budget: body::Budget::default(),
+            streams: Semaphore::new(events::MAX_STREAMS).into(),
+            backing_up: Arc::default(),
+            readers: Semaphore::new(READERS).into(),
+        });
+        // A reload reads the certificate again, for the connections that follow it.
+        let (mut known, mut tls) = (pipeline.config(), self.tls);
+        let current_tls = move || {
+            let config = pipeline.config();
+            if !Arc::ptr_eq(&known, &config) {
+                match config.access.tls.as_ref().map(tls::acceptor).transpose() {
+                    Ok(renewed) => tls = renewed,
+                    Err(problem) => tracing::error!("{problem}; TLS stays as it was"),
+                }
+                known = config;
+            }
+            tls.clone()
+        };
+        connections::accept(self.listener, current_tls, routes::router(app), stop).await;
+    }
+}
+
+/// What the handlers share.
+struct App {
+    pipeline: Handle,
+    stop: CancellationToken,
+    budget: body::Budget,
+    streams: Arc<Semaphore>,
+    readers: Arc<Semaphore>,
+    backing_up: Arc<Mutex<()>>,
+}
+
+impl App {
+    fn config(&self) -> Arc<Config> {
+        self.pipeline.config()
+    }
+
+    /// Checks that a request's token has this scope.
+    fn admit(&self, headers: &HeaderMap, needed: Scope) -> Result<(), Problem> {
+        guard::Caller::identify(headers, &self.config().access)?.require(needed)
+    }
+
+    async fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Reader) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, Problem> {
+        let turn = self.readers.clone().acquire_owned().await;
+        let reader = self.pipeline.reader().clone();
+        let answer = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            query(&reader)
+        });
+        (answer.await.map_err(Problem::unavailable)?).map_err(Problem::unavailable)
     }
 }

@@ -1,1 +1,37 @@
-//! Read-only queries for the API.
+//! The read-only queries behind the HTTP API, and the shapes of their answers, whose doc comments
+//! become its OpenAPI descriptions. Each query sees the store at one moment.
+
+mod audit;
+mod events;
+mod identities;
+mod tracks;
+
+pub use self::audit::AuditPage;
+pub use self::events::EventPage;
+pub use self::identities::{Export, Identity, IdentityPage, IdentityQuery, Order, Place, State};
+pub use self::tracks::TrackPage;
+use crate::domain::{CameraId, IdentityId, Timestamp};
+
+/// Narrows a list. What is `None` lets everything through.
+#[derive(Debug, Clone, Default)]
+pub struct Filter {
+    pub camera: Option<CameraId>,
+    pub identity: Option<IdentityId>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+}
+
+impl Filter {
+    /// The first and last instant let through.
+    fn period(&self) -> (Timestamp, Timestamp) {
+        let since = self.since.unwrap_or(Timestamp::MIN);
+        (since, self.until.unwrap_or(Timestamp::MAX))
+    }
+}
+
+/// Cuts rows fetched with one to spare down to `limit`, and gives the last if more follow it.
+fn cut<T>(rows: &mut Vec<T>, limit: u32) -> Option<&T> {
+    let more = rows.len() > limit as usize;
+    rows.truncate(limit as usize);
+    rows.last().filter(|_| more)
+}

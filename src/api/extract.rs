@@ -1,0 +1,63 @@
+//! Reading a request's path and query, with a [`Problem`] for what is wrong with them.
+
+use axum::extract::{FromRequestParts, Path, Query};
+use axum::http::Uri;
+use axum::http::request::Parts;
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer};
+
+use super::problem::Problem;
+
+/// The one variable part of a route's path.
+pub struct Segment<T>(pub T);
+
+impl<T: std::str::FromStr<Err: ToString>, S: Send + Sync> FromRequestParts<S> for Segment<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        let text = Path::<String>::from_request_parts(parts, state).await;
+        let text = text.map_err(Problem::bad_request)?;
+        text.parse().map(Self).map_err(Problem::bad_request)
+    }
+}
+
+/// The query. A parameter with no value counts as left out.
+pub struct Parameters<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Parameters<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        let given: Vec<_> = (parts.uri.query().unwrap_or_default().split('&'))
+            .filter(|pair| !matches!(pair.split_once('='), Some((_, ""))))
+            .collect();
+        let uri = Uri::try_from(format!("/?{}", given.join("&"))).map_err(Problem::bad_request)?;
+        let Query(parameters) = Query::try_from_uri(&uri).map_err(|rejection| {
+            let hint = match given.iter().any(|pair| pair.contains('+')) {
+                true => " (in a query, + stands for a space: write a plus sign as %2B)",
+                false => "",
+            };
+            Problem::bad_request(format!("{}{hint}", rejection.body_text()))
+        })?;
+        Ok(Self(parameters))
+    }
+}
+
+/// Reads an optional parameter by its type's `FromStr`.
+pub fn parsed<'de, D, T>(input: D) -> Result<Option<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: std::str::FromStr<Err: std::fmt::Display>,
+{
+    let text = String::deserialize(input)?;
+    text.parse().map(Some).map_err(D::Error::custom)
+}
+
+/// Reads a flag as any language's HTTP client writes one.
+pub fn flag<'de, D: Deserializer<'de>>(input: D) -> Result<bool, D::Error> {
+    match String::deserialize(input)?.to_ascii_lowercase().as_str() {
+        "true" | "1" => Ok(true),
+        "false" | "0" => Ok(false),
+        _ => Err(D::Error::custom("expected true or false")),
+    }
+}

@@ -1,0 +1,203 @@
+//! Routes about people: identities, their tracks and thumbnails, export, erasure and the audit
+//! record.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::App;
+use super::extract::{Parameters, Segment, parsed};
+use super::guard::Caller;
+use super::paging::Limit;
+use super::problem::Problem;
+use crate::domain::{CameraId, IdentityId, Timestamp, TrackKey};
+use crate::store::Action;
+use crate::store::query::{
+    self, AuditPage, Export, Filter, Identity, IdentityPage, IdentityQuery, Order, Place, TrackPage,
+};
+
+const BEYOND_REACH: &str = "Its embeddings, thumbnails, kept descriptors and history are gone from \
+    the store, and identity.erased tells consumers to do likewise. Log segments already written go \
+    with retention. reidd cannot reach sinks, kept feed folders, backups or trained models.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Identities {
+    /// `live`, the default, is the gallery.
+    state: Option<query::State>,
+    /// The default is `recent`.
+    order: Option<Order>,
+    /// Only those seen by this camera.
+    camera: Option<CameraId>,
+    /// Only those seen from this time on.
+    since: Option<Timestamp>,
+    /// Only those seen up to this time.
+    until: Option<Timestamp>,
+    /// The `next` of the page before.
+    #[serde(default, deserialize_with = "parsed")]
+    #[schemars(with = "String")]
+    cursor: Option<Place>,
+    #[serde(default)]
+    limit: Limit,
+}
+
+pub async fn list(
+    State(app): State<Arc<App>>,
+    Parameters(asked): Parameters<Identities>,
+) -> Result<Json<IdentityPage>, Problem> {
+    let Identities {
+        camera,
+        since,
+        until,
+        ..
+    } = asked;
+    let query = IdentityQuery {
+        state: asked.state.unwrap_or_default(),
+        order: asked.order.unwrap_or_default(),
+        filter: Filter {
+            camera,
+            identity: None,
+            since,
+            until,
+        },
+        after: asked.cursor,
+        limit: asked.limit.0,
+    };
+    app.read(move |store| store.identity_page(&query))
+        .await
+        .map(Json)
+}
+
+fn unknown(id: IdentityId) -> Problem {
+    let detail = format!(
+        "there is no identity {id}: it was erased, its events are past retention, or it never was"
+    );
+    Problem::new(StatusCode::NOT_FOUND, "unknown_identity", detail)
+}
+
+/// Text that is no identity's id names nothing, like any other unknown id.
+fn named(text: &str) -> Result<IdentityId, Problem> {
+    (text.parse::<IdentityId>())
+        .map_err(|error| Problem::new(StatusCode::NOT_FOUND, "unknown_identity", error))
+}
+
+pub async fn one(
+    State(app): State<Arc<App>>,
+    Segment(id): Segment<String>,
+) -> Result<Json<Identity>, Problem> {
+    let id = named(&id)?;
+    let found = app.read(move |store| store.identity(id)).await?;
+    found.map(Json).ok_or_else(|| unknown(id))
+}
+
+pub async fn export(
+    State(app): State<Arc<App>>,
+    Segment(id): Segment<String>,
+    caller: Caller,
+) -> Result<Json<Export>, Problem> {
+    let id = named(&id)?;
+    let export = app.read(move |store| store.export(id)).await?;
+    let export = export.ok_or_else(|| unknown(id))?;
+    let (whose, actor) = (Some(export.identity.id), caller.name().to_owned());
+    app.pipeline.audit(Action::Export, whose, actor).await?;
+    Ok(Json(export))
+}
+
+/// An identity is erased.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Erasure {
+    /// It differs from the id given if that had been merged into this one.
+    pub identity: IdentityId,
+    /// What was removed, and what reidd cannot reach.
+    pub note: String,
+}
+
+pub async fn forget(
+    State(app): State<Arc<App>>,
+    Segment(id): Segment<String>,
+    caller: Caller,
+) -> Result<Json<Erasure>, Problem> {
+    let id = named(&id)?;
+    let erased = app.pipeline.forget(id, caller.name().to_owned()).await?;
+    Ok(Json(Erasure {
+        identity: erased.ok_or_else(|| unknown(id))?,
+        note: BEYOND_REACH.into(),
+    }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Tracks {
+    /// Only this camera's.
+    camera: Option<CameraId>,
+    /// Only this identity's.
+    identity: Option<IdentityId>,
+    /// Only those seen from this time on.
+    since: Option<Timestamp>,
+    /// Only those seen up to this time.
+    until: Option<Timestamp>,
+    /// The `next` of the page before.
+    cursor: Option<TrackKey>,
+    #[serde(default)]
+    limit: Limit,
+}
+
+pub async fn tracks(
+    State(app): State<Arc<App>>,
+    Parameters(asked): Parameters<Tracks>,
+) -> Result<Json<TrackPage>, Problem> {
+    let Tracks {
+        camera,
+        identity,
+        since,
+        until,
+        cursor,
+        limit,
+    } = asked;
+    let filter = Filter {
+        camera,
+        identity,
+        since,
+        until,
+    };
+    app.read(move |store| store.track_page(cursor, &filter, limit.0))
+        .await
+        .map(Json)
+}
+
+pub async fn thumbnail(
+    State(app): State<Arc<App>>,
+    Segment(key): Segment<TrackKey>,
+) -> Result<impl IntoResponse, Problem> {
+    let jpeg = app.read(move |store| store.thumbnail(key)).await?.ok_or_else(|| {
+        let detail = format!(
+            "track {key} has no thumbnail: they need `thumbnails: true`, and go with their identity"
+        );
+        Problem::new(StatusCode::NOT_FOUND, "no_thumbnail", detail)
+    })?;
+    Ok(([(CONTENT_TYPE, "image/jpeg")], jpeg))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Audit {
+    /// The `next` of the page before.
+    cursor: Option<i64>,
+    #[serde(default)]
+    limit: Limit,
+}
+
+pub async fn audit(
+    State(app): State<Arc<App>>,
+    Parameters(asked): Parameters<Audit>,
+) -> Result<Json<AuditPage>, Problem> {
+    app.read(move |store| store.audit_page(asked.cursor, asked.limit.0))
+        .await
+        .map(Json)
+}

@@ -1,0 +1,159 @@
+//! Every route, with the scope it needs.
+
+use std::sync::Arc;
+
+use axum::http::Method;
+use axum::middleware::from_fn_with_state;
+use axum::routing::get;
+use axum::{Json, Router};
+use schemars::{JsonSchema, Schema};
+use serde_json::Value;
+
+use super::openapi::{self, Route};
+use super::problem::Problem;
+use super::{
+    App, EVENT_STREAM, backup, console, crops, events, guard, health, identities, metrics,
+};
+use crate::config::{Config, Scope};
+use crate::domain::{CameraId, Event, IdentityId, TrackKey};
+use crate::pipeline::Status;
+use crate::store::query::{AuditPage, EventPage, Export, Identity, IdentityPage, TrackPage};
+
+const OPEN: Option<Scope> = None;
+const UPLOAD: Option<Scope> = Some(Scope::Upload);
+const READ: Option<Scope> = Some(Scope::Read);
+const ADMIN: Option<Scope> = Some(Scope::Admin);
+
+fn table() -> Vec<Route> {
+    vec![
+        Route::new(
+            UPLOAD,
+            Method::POST,
+            "/v1/cameras/{id}/crops",
+            crops::upload,
+        )
+        .about("uploadCrop", "Send a crop. A success means it is committed")
+        .segment::<CameraId>()
+        .query::<crops::Upload>()
+        .header("Idempotency-Key", "A repeat within an hour does nothing")
+        .takes_picture()
+        .json::<crops::Receipt>(),
+        Route::new(READ, Method::POST, "/v1/search", crops::search)
+            .about("search", "Who looks like this picture. Nothing is stored")
+            .query::<crops::Search>()
+            .takes_picture()
+            .json::<crops::Matches>(),
+        Route::new(READ, Method::GET, "/v1/events", events::list)
+            .about("listEvents", "A page of events, or a stream of them")
+            .query::<events::Query>()
+            .header("Last-Event-ID", "Takes the place of `after`")
+            .json::<EventPage>()
+            .raw(EVENT_STREAM),
+        Route::new(READ, Method::GET, "/v1/identities", identities::list)
+            .about("listIdentities", "The gallery, or the expired identities")
+            .query::<identities::Identities>()
+            .json::<IdentityPage>(),
+        Route::new(READ, Method::GET, "/v1/identities/{id}", identities::one)
+            .about("getIdentity", "One identity's path")
+            .segment::<IdentityId>()
+            .json::<Identity>(),
+        Route::new(
+            ADMIN,
+            Method::DELETE,
+            "/v1/identities/{id}",
+            identities::forget,
+        )
+        .about("forgetIdentity", "Erase an identity, live or expired")
+        .segment::<IdentityId>()
+        .json::<identities::Erasure>(),
+        Route::new(
+            ADMIN,
+            Method::GET,
+            "/v1/identities/{id}/export",
+            identities::export,
+        )
+        .about("exportIdentity", "All that is held of an identity")
+        .segment::<IdentityId>()
+        .json::<Export>(),
+        Route::new(READ, Method::GET, "/v1/tracks", identities::tracks)
+            .about("listTracks", "Decided tracks, newest first")
+            .query::<identities::Tracks>()
+            .json::<TrackPage>(),
+        Route::new(
+            READ,
+            Method::GET,
+            "/v1/tracks/{key}/thumbnail",
+            identities::thumbnail,
+        )
+        .about("getThumbnail", "A track's picture, where those are kept")
+        .segment::<TrackKey>()
+        .raw("image/jpeg"),
+        Route::new(ADMIN, Method::GET, "/v1/audit", identities::audit)
+            .about("listAudit", "Who erased, exported or backed up what")
+            .query::<identities::Audit>()
+            .json::<AuditPage>(),
+        Route::new(ADMIN, Method::GET, "/v1/backup", backup::download)
+            .about("getBackup", "The whole store, for `reidd restore`")
+            .raw(backup::SQLITE),
+        Route::new(READ, Method::GET, "/v1/cameras", health::cameras)
+            .about("listCameras", "Each camera's health and refusals")
+            .query::<health::Selection>()
+            .json::<health::CameraPage>(),
+        Route::new(READ, Method::GET, "/v1/links", health::links)
+            .about("listLinks", "The links between cameras, and their transits")
+            .query::<health::Selection>()
+            .json::<health::LinkPage>(),
+        Route::new(READ, Method::GET, "/v1/status", health::status)
+            .about("getStatus", "Faults, queues, followers and counts")
+            .json::<Status>(),
+        Route::new(READ, Method::GET, "/metrics", metrics::scrape)
+            .about("getMetrics", "The status, for Prometheus")
+            .raw("text/plain"),
+        Route::new(OPEN, Method::GET, "/healthz", health::alive)
+            .about("getHealth", "Succeeds while the daemon answers at all")
+            .raw("text/plain"),
+        Route::new(OPEN, Method::GET, "/readyz", health::ready)
+            .about("getReadiness", "Succeeds while there is no fault")
+            .raw("text/plain"),
+        Route::new(OPEN, Method::GET, "/v1/openapi.json", document)
+            .about("getOpenApi", "This document")
+            .json::<Value>(),
+        Route::new(OPEN, Method::GET, "/v1/schemas/event.json", schema::<Event>)
+            .about("getEventSchema", "The JSON Schema of an event")
+            .json::<Value>(),
+        Route::new(
+            OPEN,
+            Method::GET,
+            "/v1/schemas/config.json",
+            schema::<Config>,
+        )
+        .about("getConfigSchema", "The JSON Schema of the configuration")
+        .json::<Value>(),
+    ]
+}
+
+async fn document() -> Json<Value> {
+    Json(openapi::document(&table()))
+}
+
+async fn schema<T: JsonSchema>() -> Json<Schema> {
+    Json(schemars::schema_for!(T))
+}
+
+pub fn router(app: Arc<App>) -> Router {
+    let console = Router::new()
+        .route("/", get(console::page))
+        .route("/console/{file}", get(console::file));
+    let api = table().into_iter().fold(console, |router, route| {
+        let handler = match route.needs {
+            Some(scope) => (route.handler)
+                .route_layer(from_fn_with_state((app.clone(), scope), guard::authorise)),
+            None => route.handler,
+        };
+        router.route(route.path, handler)
+    });
+    api.fallback(Problem::no_route)
+        .method_not_allowed_fallback(Problem::wrong_method)
+        .layer(from_fn_with_state(app.clone(), guard::screen))
+        .with_state(app)
+}
