@@ -1,8 +1,19 @@
 //! `reidd completions`.
 
-#[derive(Debug, clap::Args)]
-pub struct Args {}
+use clap::CommandFactory;
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("`completions` is not built yet")
+use super::{Command, output};
+
+/// Print a shell's completion script
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  reidd completions bash > /etc/bash_completion.d/reidd")]
+pub struct Args {
+    /// The shell
+    shell: clap_complete::Shell,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Command::command(), "reidd", &mut script);
+    Ok(output::line(String::from_utf8(script)?.trim_end())?)
 }

@@ -1,8 +1,172 @@
 //! `reidd events`.
 
-#[derive(Debug, clap::Args)]
-pub struct Args {}
+use std::time::Duration;
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("`events` is not built yet")
+use reqwest::Method;
+
+use super::output::{self, Format};
+use super::remote::{self, CallError, Remote, Target};
+use crate::config::Scope;
+use crate::domain::{
+    CameraId, Decision, Event, EventId, EventKind, IdentityId, Occurrence, Probability, Timestamp,
+};
+use crate::store::query::EventPage;
+
+/// How long to wait before asking again, once there is nothing new.
+pub(super) const POLL: Duration = Duration::from_millis(200);
+
+/// Print a daemon's events
+///
+/// With --json they are the lines of the event log.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  reidd events --follow --camera gate")]
+pub struct Args {
+    /// Keep printing events as they come, through restarts of the daemon
+    #[arg(long, short)]
+    follow: bool,
+    /// Start after this event; `latest` skips the past [default: the oldest kept]
+    #[arg(long, value_name = "ID", value_parser = cursor)]
+    after: Option<String>,
+    /// Only events from this time on, as RFC 3339 or Unix seconds
+    #[arg(long, value_name = "TIME")]
+    since: Option<Timestamp>,
+    /// Only this camera's events
+    #[arg(long, value_name = "ID")]
+    camera: Option<CameraId>,
+    /// Only events with this subject
+    #[arg(long, value_name = "ID")]
+    identity: Option<IdentityId>,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    format: Format,
+}
+
+fn cursor(text: &str) -> Result<String, &'static str> {
+    (text == "latest" || text.parse::<EventId>().is_ok())
+        .then(|| text.to_owned())
+        .ok_or("expected an event's id, or `latest`")
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let remote = args.target.find(Scope::Read)?;
+    remote::block_on(print(&args, &remote))
+}
+
+async fn print(args: &Args, remote: &Remote) -> anyhow::Result<()> {
+    let mut after = args.after.clone();
+    let (mut answered, mut lost) = (false, false);
+    loop {
+        let request = (remote.request(Method::GET, &["events"]))
+            .query(&[("after", after.as_deref()), ("limit", Some("1000"))])
+            .query(&[("since", args.since)])
+            .query(&[("camera", &args.camera)])
+            .query(&[("identity", args.identity)]);
+        let page: EventPage = match remote.ask(request).await {
+            Err(error @ CallError::Unreachable { .. }) if args.follow && answered => {
+                if !std::mem::replace(&mut lost, true) {
+                    eprintln!("{error} Waiting for it.");
+                }
+                tokio::time::sleep(POLL).await;
+                continue;
+            }
+            reply => reply?,
+        };
+        if let Some(gap) = page.gap.filter(|_| after.is_some()) {
+            let (first, last) = (gap.first.get(), gap.last.get());
+            eprintln!("warning: events {first} to {last} are no longer kept");
+        }
+        for line in &page.events {
+            if args.format.json {
+                output::line(line)?;
+            } else {
+                let event: Event = serde_json::from_str(line.get())?;
+                let time = local(event.occurrence.time, "%F %T");
+                let what = sentence(&event.occurrence);
+                output::line(format_args!("{:>6}  {time}  {what}", event.id.get()))?;
+            }
+        }
+        if page.next > page.latest {
+            eprintln!("warning: this store's last event is {}", page.latest.get());
+        }
+        after = Some(page.next.min(page.latest).to_string());
+        (answered, lost) = (true, false);
+        if page.next >= page.latest {
+            if !args.follow {
+                return Ok(());
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
+}
+
+/// A time in the host's zone.
+pub(super) fn local(time: Timestamp, format: &str) -> String {
+    let zoned = time
+        .to_jiff()
+        .to_zoned_datetime(jiff::tz::TimeZone::system());
+    zoned.strftime(format).to_string()
+}
+
+/// What happened, for a person to read.
+pub(super) fn sentence(event: &Occurrence) -> String {
+    // Rounded down, so that nothing in doubt reads as certain.
+    let percent = |probability: Probability| (probability.get() * 100.0 + 1e-6) as u32;
+    let origin = |decision: &Decision| match &decision.previous {
+        Some(seen) => format!(", {:.1} s after {}", seen.transit_seconds, seen.camera),
+        None => String::new(),
+    };
+    let (verb, rest) = match &event.kind {
+        EventKind::Created(decision) => ("new", format!("at {}", decision.camera)),
+        EventKind::Matched(decision) => {
+            let (camera, sure) = (&decision.camera, percent(decision.probability));
+            (
+                "matched",
+                format!("at {camera}{} ({sure}%)", origin(decision)),
+            )
+        }
+        EventKind::Reassigned(decision) => {
+            let (camera, sure) = (&decision.camera, percent(decision.probability));
+            let from = decision
+                .from
+                .map(|id| format!(", not {id}"))
+                .unwrap_or_default();
+            (
+                "reassigned",
+                format!("was the one at {camera}{from} ({sure}%)"),
+            )
+        }
+        EventKind::Merged(merge) => {
+            let sure = percent(merge.probability);
+            (
+                "merged",
+                format!("is the same person as {} ({sure}%)", merge.from),
+            )
+        }
+        EventKind::TrackEnded(track) => {
+            let seconds = track.last.seconds_since(track.first);
+            let crops = if track.crops == 1 { "crop" } else { "crops" };
+            let length = format!("{seconds:.1} s and {} {crops}", track.crops);
+            ("left", format!("{} after {length}", track.camera))
+        }
+        EventKind::Expired(departure) => (
+            "expired",
+            format!("for {}", serde_json::json!(departure.reason)),
+        ),
+        EventKind::Erased(_) => ("erased", "on request".into()),
+        EventKind::CameraSilent(silence) => (
+            "silent",
+            format!(
+                "{} has sent nothing since {}",
+                silence.camera,
+                local(silence.since, "%F %T")
+            ),
+        ),
+        EventKind::CameraResumed(silence) => {
+            ("resumed", format!("{} is sending again", silence.camera))
+        }
+        EventKind::Redacted => ("redacted", "an event of someone since erased".into()),
+    };
+    let who = event.subject.map(|id| id.to_string()).unwrap_or_default();
+    format!("{who:12}  {verb:10}  {rest}")
 }

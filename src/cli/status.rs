@@ -1,8 +1,212 @@
 //! `reidd status`.
 
-#[derive(Debug, clap::Args)]
-pub struct Args {}
+use std::fmt::{self, Write};
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("`status` is not built yet")
+use reqwest::Method;
+use serde::Serialize;
+
+use super::events::local;
+use super::output::Format;
+use super::remote::{self, Remote, Target};
+use crate::api::LinkPage;
+use crate::config::{Period, Scope};
+use crate::domain::Timestamp;
+use crate::identity::LinkReport;
+use crate::pipeline::{CameraStatus, Status};
+
+/// The text shows only this many of the most used links.
+const LINKS_SHOWN: usize = 40;
+
+/// Show a daemon's faults, cameras, followers and learnt links
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  reidd status --config /etc/reidd/reidd.yaml")]
+pub struct Args {
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    status: Status,
+    links: Vec<LinkReport>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let remote = args.target.find(Scope::Read)?;
+    let report = remote::block_on(async {
+        let status: Status = remote.get(&["status"]).await?;
+        // A daemon at fault may be unable to say what it has learnt, and its faults matter more.
+        let links = links(&remote).await;
+        let links = links.or_else(|error| {
+            if status.ready {
+                Err(error)
+            } else {
+                Ok(Vec::new())
+            }
+        })?;
+        Ok(Report { status, links })
+    })?;
+    Ok(args.format.print(&report, Report::to_string)?)
+}
+
+pub(super) async fn links(remote: &Remote) -> anyhow::Result<Vec<LinkReport>> {
+    let (mut links, mut cursor) = (Vec::new(), None);
+    loop {
+        let query = [("limit", Some("1000")), ("cursor", cursor.as_deref())];
+        let page: LinkPage = remote
+            .ask(remote.request(Method::GET, &["links"]).query(&query))
+            .await?;
+        links.extend(page.links);
+        cursor = page.next;
+        if cursor.is_none() {
+            return Ok(links);
+        }
+    }
+}
+
+fn elapsed(since: Timestamp, now: Timestamp) -> Period {
+    Period::seconds(now.seconds_since(since) as u64)
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let status = &self.status;
+        let state = match (status.ready, status.catching_up) {
+            (false, _) => "NOT READY",
+            (true, true) => "ready, and catching up",
+            (true, false) => "ready",
+        };
+        let up = elapsed(status.started, status.now);
+        writeln!(
+            f,
+            "{}: {state} (reidd {}, up {up})",
+            status.site, status.version
+        )?;
+        for (kind, all) in [("fault", &status.faults), ("notice", &status.notices)] {
+            for one in all {
+                let since = local(one.since, "%F %T");
+                writeln!(
+                    f,
+                    "  {kind}: {}: {} (since {since})",
+                    one.component, one.message
+                )?;
+            }
+        }
+        if let Some(error) = &status.reloads.error {
+            writeln!(f, "  notice: the last reload was rejected: {error}")?;
+        }
+        writeln!(f, "\nIdentities  {}", status.identities)?;
+        writeln!(f, "Last event  {}", status.last_event.get())?;
+        writeln!(f, "Queued      {}", status.queue.crops)?;
+        writeln!(f, "Workers     {}", status.workers)?;
+        writeln!(
+            f,
+            "Store       {}\nModel       {}\n",
+            status.store, status.model
+        )?;
+
+        let headings = ["CAMERA", "FEED", "LAST CROP", "ACCEPTED", "REFUSED"];
+        let cameras = status
+            .cameras
+            .iter()
+            .map(|camera| camera_row(camera, status.now));
+        f.write_str(&table(headings, cameras))?;
+        for CameraStatus { id, tally, .. } in &status.cameras {
+            if let Some(refusal) = &tally.last_refusal {
+                writeln!(f, "  last refusal on {id}: {refusal}")?;
+            }
+        }
+        for (feed, reasons) in &status.dropped {
+            writeln!(f, "  dropped by {feed}, of no camera: {}", counts(reasons))?;
+        }
+        let followers = (status.followers.iter()).map(|one| {
+            [
+                one.name.clone(),
+                one.lag.to_string(),
+                one.missed.to_string(),
+            ]
+        });
+        writeln!(
+            f,
+            "\n{}",
+            table(["FOLLOWER", "BEHIND", "MISSED"], followers)
+        )?;
+        f.write_str(&link_table(&self.links))
+    }
+}
+
+fn counts(by_reason: &std::collections::BTreeMap<String, u64>) -> String {
+    let each = by_reason
+        .iter()
+        .map(|(reason, count)| format!("{count} {reason}"));
+    Vec::from_iter(each).join(", ")
+}
+
+fn camera_row(camera: &CameraStatus, now: Timestamp) -> [String; 5] {
+    let tally = &camera.tally;
+    let last = (tally.last_crop).map_or("none yet".into(), |last| {
+        format!("{} ago", elapsed(last, now))
+    });
+    [
+        camera.id.to_string(),
+        camera.feed.clone(),
+        if tally.silent {
+            format!("{last}, SILENT")
+        } else {
+            last
+        },
+        tally.accepted.to_string(),
+        if tally.refused.is_empty() {
+            "0".into()
+        } else {
+            counts(&tally.refused)
+        },
+    ]
+}
+
+/// The first of these links, which come most used first.
+pub(super) fn link_table(links: &[LinkReport]) -> String {
+    if links.is_empty() {
+        return "No links are learnt yet. They appear as people go between cameras.\n".into();
+    }
+    let rows = links.iter().take(LINKS_SHOWN).map(|link| {
+        let stated = if link.stated { " (stated)" } else { "" };
+        let range = link.low_seconds.zip(link.high_seconds);
+        [
+            format!("{} -> {}{stated}", link.from, link.to),
+            (link.median_seconds).map_or("-".into(), |median| format!("{median:.1} s")),
+            range.map_or("-".into(), |(low, high)| format!("{low:.1} to {high:.1} s")),
+            format!("{:.0}%", link.share * 100.0),
+            format!("{:.0}", link.transits),
+        ]
+    });
+    let mut text = table(["LINK", "TRANSIT", "USUALLY", "SHARE", "TRANSITS"], rows);
+    if links.len() > LINKS_SHOWN {
+        let _ = writeln!(
+            text,
+            "and {} more, which --json lists",
+            links.len() - LINKS_SHOWN
+        );
+    }
+    text
+}
+
+fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> = [headings.map(String::from)]
+        .into_iter()
+        .chain(rows)
+        .collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell:width$}  "));
+        format!("{}\n", String::from_iter(cells).trim_end())
+    };
+    rows.iter().map(line).collect()
 }
