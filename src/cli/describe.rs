@@ -90,7 +90,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     Ok(args.format.print(&report, text)?)
 }
 
-fn read(path: &Path, any_shape: bool) -> anyhow::Result<Crop> {
+/// A file's bytes, unless there are more than a crop may have.
+pub fn read_image(path: &Path) -> anyhow::Result<Vec<u8>> {
     let file = File::open(path)?;
     let length = file.metadata()?.len();
     if length > crop::MAX_BYTES as u64 {
@@ -99,7 +100,11 @@ fn read(path: &Path, any_shape: bool) -> anyhow::Result<Crop> {
     let mut bytes = Vec::new();
     file.take(crop::MAX_BYTES as u64 + 1)
         .read_to_end(&mut bytes)?;
-    let crop = crop::decode(&bytes, None, Rules::Benchmark)?;
+    Ok(bytes)
+}
+
+fn read(path: &Path, any_shape: bool) -> anyhow::Result<Crop> {
+    let crop = crop::decode(&read_image(path)?, None, Rules::Benchmark)?;
     match crop::check_shape(crop.width(), crop.height()) {
         Err(refusal) if !any_shape => Err(anyhow!("{refusal} (or pass --any-shape)")),
         _ => Ok(crop),

@@ -12,8 +12,9 @@ mod tests;
 use std::borrow::Cow;
 use std::cell::RefCell;
 
-use fast_image_resize::images::{Image, ImageRef};
-use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::pixels::U8x3;
+use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use image::codecs::jpeg::JpegEncoder;
 use image::{ExtendedColorType, RgbImage, imageops};
 
@@ -202,14 +203,15 @@ impl Crop {
         if self.pixels.dimensions() == (width, height) {
             return Cow::Borrowed(self.rgb());
         }
-        let source = ImageRef::new(self.width(), self.height(), self.rgb(), PixelType::U8x3)
+        let source = TypedImageRef::<U8x3>::from_buffer(self.width(), self.height(), self.rgb())
             .expect("the pixels fill the picture");
-        let mut target = Image::new(width, height, PixelType::U8x3);
+        let mut pixels = vec![0; 3 * width as usize * height as usize];
+        let mut target = TypedImage::from_buffer(width, height, &mut pixels).expect("as above");
         let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Bilinear));
         RESIZER
-            .with_borrow_mut(|resizer| resizer.resize(&source, &mut target, &options))
+            .with_borrow_mut(|resizer| resizer.resize_typed(&source, &mut target, &options))
             .expect("both pictures are RGB");
-        Cow::Owned(target.into_vec())
+        Cow::Owned(pixels)
     }
 }
 

@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use ndarray::s;
+use ndarray::{Array2, aview1, s};
 
 use super::ModelError;
 use super::file::Tensors;
@@ -121,6 +121,20 @@ impl Linear {
             blocks: slabs.collect(),
             offset,
         }))
+    }
+
+    /// The weights that the bytes stand for, given the tensors that this was read from.
+    pub fn weights(&self, tensors: &Tensors, descriptor: &Descriptor) -> Array2<f32> {
+        let ([rows, columns], bytes) = tensors
+            .bytes(WEIGHTS, [None; 2])
+            .expect("it was read before");
+        let mut weights =
+            Array2::from_shape_fn((rows, columns), |(i, j)| bytes[i * columns + j].into());
+        for (block, slab) in descriptor.blocks().into_iter().zip(&self.blocks) {
+            let mut rows = weights.slice_mut(s![block.range, ..]);
+            rows *= &aview1(&slab.scales);
+        }
+        weights
     }
 
     pub fn outputs(&self) -> usize {

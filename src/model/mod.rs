@@ -17,6 +17,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::crop::{self, Crop};
@@ -160,6 +161,15 @@ impl Model {
     /// How many values the linear stage gives, if there is one.
     pub(crate) fn linear_dimensions(&self) -> Option<usize> {
         self.0.linear.as_ref().map(Linear::outputs)
+    }
+
+    /// The linear stage's weights as they are served, one row for each value of the descriptor.
+    pub(crate) fn linear_weights(&self) -> Option<Array2<f32>> {
+        let (_, tensors) = file::read(&self.0.bytes).expect("it was read before");
+        self.0
+            .linear
+            .as_ref()
+            .map(|linear| linear.weights(&tensors, self.descriptor()))
     }
 
     /// How many points the kernel stage measures from, if there is one.

@@ -121,6 +121,19 @@ fn embeddings_have_the_same_bits_at_any_batch_size_on_any_path() {
 }
 
 #[test]
+fn linear_weights_give_the_differences_between_embeddings() {
+    let crops = crops(3);
+    let Trained { model, exact } = train("lomo,whos", &crops, true, false);
+    let [a, b] = [0, 1].map(|i| {
+        let mut row = model.descriptor().describe(&crops[i]);
+        model.normaliser().apply(&mut row);
+        Array1::from(row).dot(&model.linear_weights().unwrap())
+    });
+    let expected = &exact.row(0) - &exact.row(1);
+    assert!((a - b - &expected).pow2().sum() < 1e-4 * expected.pow2().sum());
+}
+
+#[test]
 fn the_same_model_gives_the_same_file() {
     let model = train("pixels:4x8", &crops(4), true, true).model;
     assert_eq!(model.to_bytes(), *SMALL);

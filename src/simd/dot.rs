@@ -77,13 +77,11 @@ fn dots<V: Vector<Scalar = f32>, const ROWS: usize>(matrix: &[f32], x: &[f32]) -
     }
     let mut out = [0.0; ROWS];
     for i in 0..ROWS {
-        let mut folded = partial[i];
-        for half in [8, 4, 2, 1] {
-            for lane in 0..half {
-                folded[lane] += folded[lane + half];
-            }
+        let ([a, b, c, d], mut folded) = (bytemuck::cast::<_, [[f32; 4]; 4]>(partial[i]), [0.0; 4]);
+        for lane in 0..4 {
+            folded[lane] = (a[lane] + c[lane]) + (b[lane] + d[lane]);
         }
-        out[i] = folded[0];
+        out[i] = (folded[0] + folded[2]) + (folded[1] + folded[3]);
         for (a, b) in matrix[(i + 1) * x.len() - tail.len()..].iter().zip(tail) {
             out[i] += a * b;
         }

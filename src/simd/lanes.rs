@@ -35,6 +35,18 @@ pub trait Vector:
 pub trait Backend {
     type F32: Vector<Scalar = f32>;
     type F64: Vector<Scalar = f64>;
+    /// As many 32-bit lanes as `F32` has: each one integer, or a pair of 16-bit ones.
+    type I32: Copy;
+
+    const ZERO: Self::I32;
+
+    /// Rounds two registers, which are within 16 bits, to nearest and even, and pairs their lanes.
+    fn pair(low: Self::F32, high: Self::F32) -> Self::I32;
+
+    /// In each lane, adds the dot product of two pairs to the sum.
+    fn add_pairs(sum: Self::I32, a: Self::I32, b: Self::I32) -> Self::I32;
+
+    fn to_floats(sums: Self::I32) -> Self::F32;
 
     /// The low three bytes of each of the first `F32::LANES` pixels.
     fn channels(pixels: &[u32]) -> [Self::F32; 3];
@@ -42,9 +54,15 @@ pub trait Backend {
     /// The dot product of two equally long runs of 64 bytes.
     fn dot_i8(a: &[[i8; 64]], b: &[[i8; 64]]) -> i32;
 
-    /// Adds one chunk's product to `sums`. `tiles` holds a row of `sums.len()` tiles for each four
-    /// codes. No code passes 127.
-    fn accumulate(codes: &[u8; CHUNK], tiles: &[Tile], sums: &mut [Sums]);
+    /// One bit for each four codes, set unless all are zero. No code passes 127.
+    fn occupied(codes: &[u8; CHUNK]) -> u32;
+
+    /// Adds the product of one chunk's occupied fours to `sums`. `tiles` holds a row of
+    /// `sums.len()` tiles for each four.
+    fn accumulate(codes: &[u8; CHUNK], occupied: u32, tiles: &[Tile], sums: &mut [Sums]);
+
+    /// Hints that the tile will soon be needed.
+    fn prefetch(tile: &Tile);
 
     /// Replaces each byte, which is below 112, by its entry in the table.
     fn look_up(table: &[u8; 112], bytes: &mut [[u8; 32]]);

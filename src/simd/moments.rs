@@ -2,6 +2,7 @@
 //!
 //! Each cell is a lane, so nothing is ever summed across a register. The features are listed at
 //! [`features`]. Powers and angles come from polynomials, within 0.003 of the exact feature.
+//! Weighted features are rounded to 2048ths, so that their products are summed exactly in integers.
 
 use super::lanes::{Backend, Vector, polynomial};
 use super::{HEIGHT, Isa, Plane, WIDTH};
@@ -17,8 +18,10 @@ pub const MOMENTS: usize = FEATURES * (FEATURES + 1) / 2;
 pub type Moments = [[f32; CELLS]; MOMENTS];
 
 const ROWS: usize = HEIGHT / CELLS;
-/// Pixels whose features are held at once: as many as stay in the first-level cache.
-const RUN: usize = 16;
+/// Pairs of pixels whose features are held at once: as many as stay in the first-level cache.
+const RUN: usize = 12;
+/// What a weighted feature is multiplied by before it is rounded.
+const UNIT: f32 = 2048.0;
 /// Moments are summed in squares of this side, which fit AVX2's registers.
 const SIDE: usize = 3;
 
@@ -27,93 +30,113 @@ const SIDE: usize = 3;
 struct Cells([[[u32; CELLS]; WIDTH + 2]; ROWS + 2]);
 
 impl Isa {
-    /// Sums the outer products of each cell's pixels. Column x weighs `roots[x]` squared.
+    /// Sums the outer products of each cell's pixels. Column x weighs `roots[x]` squared,
+    /// and no root passes 1.
     pub fn moments(self, pixels: &Plane<[u8; 3]>, roots: &[f32; WIDTH], out: &mut Moments) {
-        dispatch!(self, |B| moments::<B>(pixels, roots, out));
+        // Outside the dispatch, where the compiler would turn plain moves into slower gathers.
+        let mut cells = Cells([[[0; CELLS]; WIDTH + 2]; ROWS + 2]);
+        cells.fill(pixels);
+        dispatch!(self, |B| moments::<B>(&cells, roots, out));
+    }
+}
+
+impl Cells {
+    fn fill(&mut self, pixels: &Plane<[u8; 3]>) {
+        for (row, line) in self.0.iter_mut().enumerate() {
+            for cell in 0..CELLS {
+                let y = (ROWS * cell + row).saturating_sub(1).min(HEIGHT - 1);
+                let source = &pixels.as_chunks::<WIDTH>().0[y];
+                let bytes = source.as_flattened();
+                for x in 0..WIDTH - 1 {
+                    // The top byte, which belongs to the next pixel, is never looked at.
+                    let four = bytes[3 * x..].first_chunk().expect("within the row");
+                    line[x + 1][cell] = u32::from_le_bytes(*four);
+                }
+                let [r, g, b] = source[WIDTH - 1];
+                line[WIDTH][cell] = u32::from_le_bytes([r, g, b, 0]);
+            }
+            (line[0], line[WIDTH + 1]) = (line[1], line[WIDTH]);
+        }
     }
 }
 
 #[inline(always)]
-fn moments<B: Backend>(pixels: &Plane<[u8; 3]>, roots: &[f32; WIDTH], out: &mut Moments) {
-    let mut cells = Cells([[[0; CELLS]; WIDTH + 2]; ROWS + 2]);
-    let mut heights = [[0.0; CELLS]; ROWS + 2];
-    for (row, line) in cells.0.iter_mut().enumerate() {
-        for cell in 0..CELLS {
-            let y = (ROWS * cell + row).saturating_sub(1).min(HEIGHT - 1);
-            heights[row][cell] = y as f32 / HEIGHT as f32;
-            let source = &pixels.as_chunks::<WIDTH>().0[y];
-            for x in 0..WIDTH {
-                let [r, g, b] = source[x];
-                line[x + 1][cell] = u32::from_le_bytes([r, g, b, 0]);
-            }
-        }
-        (line[0], line[WIDTH + 1]) = (line[1], line[WIDTH]);
-    }
-
-    let zero = B::F32::splat(0.0);
-    let mut run = [[zero; FEATURES]; RUN];
+fn moments<B: Backend>(cells: &Cells, roots: &[f32; WIDTH], out: &mut Moments) {
+    let tops: [f32; CELLS] = std::array::from_fn(|cell| cell as f32 / CELLS as f32);
+    let mut run = [[B::ZERO; FEATURES]; RUN];
     for part in 0..CELLS / B::F32::LANES {
         let lane = part * B::F32::LANES;
-        let mut sums = [zero; MOMENTS];
-        for (around, height) in cells.0.array_windows().zip(&heights[1..]) {
-            let height = B::F32::load(&height[lane..]);
-            for start in (0..WIDTH).step_by(RUN) {
-                for (x, weighted) in (start..).zip(&mut run) {
-                    let values = features::<B>(around, x, lane, height);
+        let mut sums = [B::ZERO; MOMENTS];
+        for (row, around) in cells.0.array_windows().enumerate() {
+            let height = B::F32::load(&tops[lane..]) + B::F32::splat(row as f32 / HEIGHT as f32);
+            for start in (0..WIDTH).step_by(2 * RUN) {
+                for (x, pair) in (start..).step_by(2).zip(&mut run) {
+                    let left = features::<B>(around, x, lane, height);
+                    let right = features::<B>(around, x + 1, lane, height);
+                    let weights = [
+                        B::F32::splat(UNIT * roots[x]),
+                        B::F32::splat(UNIT * roots[x + 1]),
+                    ];
                     for i in 0..FEATURES {
-                        weighted[i] = values[i] * B::F32::splat(roots[x]);
+                        pair[i] = B::pair(left[i] * weights[0], right[i] * weights[1]);
                     }
                 }
-                add_products(&run, &mut sums);
+                add_products::<B>(&run, &mut sums);
             }
         }
-        for (sum, out) in sums.iter().zip(&mut *out) {
-            sum.store(&mut out[lane..]);
+        for (&sum, out) in sums.iter().zip(&mut *out) {
+            (B::to_floats(sum) * B::F32::splat(1.0 / (UNIT * UNIT))).store(&mut out[lane..]);
         }
     }
 }
 
 #[inline(always)]
-fn add_products<V: Vector<Scalar = f32>>(run: &[[V; FEATURES]; RUN], sums: &mut [V; MOMENTS]) {
+fn add_products<B: Backend>(run: &[[B::I32; FEATURES]; RUN], sums: &mut [B::I32; MOMENTS]) {
     const LAST: usize = FEATURES - 1;
     for top in 0..LAST / SIDE {
-        add_block::<V, SIDE, true>(run, SIDE * top, SIDE * top, sums);
-        for left in top + 1..LAST / SIDE {
-            add_block::<V, SIDE, false>(run, SIDE * top, SIDE * left, sums);
+        for left in top..LAST / SIDE {
+            add_block::<B, SIDE>(run, SIDE * top, SIDE * left, sums);
         }
-        add_block::<V, 1, false>(run, SIDE * top, LAST, sums);
+        add_block::<B, 1>(run, SIDE * top, LAST, sums);
     }
-    for pixel in run {
-        sums[MOMENTS - 1] = sums[MOMENTS - 1] + pixel[LAST] * pixel[LAST];
+    for pair in run {
+        sums[MOMENTS - 1] = B::add_pairs(sums[MOMENTS - 1], pair[LAST], pair[LAST]);
     }
 }
 
 /// Adds the products of `SIDE` features from `top` with `N` from `left`.
 #[inline(always)]
-fn add_block<V: Vector<Scalar = f32>, const N: usize, const DIAGONAL: bool>(
-    run: &[[V; FEATURES]; RUN],
+fn add_block<B: Backend, const N: usize>(
+    run: &[[B::I32; FEATURES]; RUN],
     top: usize,
     left: usize,
-    sums: &mut [V; MOMENTS],
+    sums: &mut [B::I32; MOMENTS],
 ) {
-    let mut block = [[V::splat(0.0); N]; SIDE];
-    for pixel in run {
-        let (rows, columns) = (&pixel[top..top + SIDE], &pixel[left..left + N]);
+    let mut block = [[B::ZERO; N]; SIDE];
+    for (i, line) in block.iter_mut().enumerate() {
+        line.copy_from_slice(&sums[place(top + i, left)..][..N]);
+    }
+    for pair in run {
+        let (rows, columns) = (&pair[top..top + SIDE], &pair[left..left + N]);
         for i in 0..SIDE {
             for j in 0..N {
-                block[i][j] = block[i][j] + rows[i] * columns[j];
+                block[i][j] = B::add_pairs(block[i][j], rows[i], columns[j]);
             }
         }
     }
-    for i in 0..SIDE {
-        let row = top + i;
-        for j in 0..N {
-            if !DIAGONAL || j >= i {
-                let at = row * (2 * FEATURES - row - 1) / 2 + left + j;
-                sums[at] = sums[at] + block[i][j];
+    for (i, line) in block.iter().enumerate() {
+        for (j, &sum) in line.iter().enumerate() {
+            if left + j >= top + i {
+                sums[place(top + i, left + j)] = sum;
             }
         }
     }
+}
+
+/// Where an entry on or above the diagonal is listed.
+#[inline(always)]
+fn place(row: usize, column: usize) -> usize {
+    row * (2 * FEATURES - row - 1) / 2 + column
 }
 
 /// y / 128; |x - 23.5| / 48; the positive and negative parts of the central differences of

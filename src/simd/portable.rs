@@ -67,6 +67,41 @@ vector!(F64x2, f64, 2, [0, 1]);
 impl Backend for Portable {
     type F32 = F32x4;
     type F64 = F64x2;
+    type I32 = [i32; 4];
+
+    const ZERO: [i32; 4] = [0; 4];
+
+    #[inline(always)]
+    fn pair(low: F32x4, high: F32x4) -> [i32; 4] {
+        // Adding 1.5 x 2^23 rounds to an integer, which is left in the low bits.
+        let (low, high) = (
+            low + F32x4::splat(12_582_912.0),
+            high + F32x4::splat(12_582_912.0),
+        );
+        let mut pairs = [0; 4];
+        for (i, pair) in pairs.iter_mut().enumerate() {
+            *pair = (low.0[i].to_bits() & 0xffff | high.0[i].to_bits() << 16) as i32;
+        }
+        pairs
+    }
+
+    #[inline(always)]
+    fn add_pairs(mut sum: [i32; 4], a: [i32; 4], b: [i32; 4]) -> [i32; 4] {
+        let (a, b): ([i16; 8], [i16; 8]) = (bytemuck::cast(a), bytemuck::cast(b));
+        let mut products = [0; 8];
+        for i in 0..8 {
+            products[i] = i32::from(a[i]) * i32::from(b[i]);
+        }
+        for i in 0..4 {
+            sum[i] += products[2 * i] + products[2 * i + 1];
+        }
+        sum
+    }
+
+    #[inline(always)]
+    fn to_floats([a, b, c, d]: [i32; 4]) -> F32x4 {
+        F32x4([a as f32, b as f32, c as f32, d as f32])
+    }
 
     #[inline(always)]
     fn channels(pixels: &[u32]) -> [F32x4; 3] {
@@ -86,21 +121,31 @@ impl Backend for Portable {
     }
 
     #[inline(always)]
-    fn accumulate(codes: &[u8; CHUNK], tiles: &[Tile], sums: &mut [Sums]) {
-        let rows = tiles.chunks_exact(sums.len());
-        for (four, row) in codes.as_chunks::<4>().0.iter().zip(rows) {
-            if *four == [0; 4] {
-                continue;
-            }
-            let [a, b, c, d] = four.map(i16::from);
-            let columns: &[[i16; 2]] = bytemuck::cast_slice(row);
-            let sums: &mut [i32] = bytemuck::cast_slice_mut(sums);
-            for (sum, [front, back]) in sums.iter_mut().zip(columns) {
-                // Shifts unpack the weights without a shuffle, and two products fit 16 bits.
-                let (front, back) = (i16::from_le(*front), i16::from_le(*back));
-                let front = a * (front << 8 >> 8) + b * (front >> 8);
-                let back = c * (back << 8 >> 8) + d * (back >> 8);
-                *sum += i32::from(front) + i32::from(back);
+    fn occupied(codes: &[u8; CHUNK]) -> u32 {
+        let fours = codes.as_chunks::<4>().0.iter().rev();
+        fours.fold(0, |bits, four| bits << 1 | u32::from(*four != [0; 4]))
+    }
+
+    #[inline(always)]
+    fn prefetch(_: &Tile) {}
+
+    #[inline(always)]
+    fn accumulate(codes: &[u8; CHUNK], mut occupied: u32, tiles: &[Tile], sums: &mut [Sums]) {
+        while occupied != 0 {
+            let row = occupied.trailing_zeros() as usize;
+            occupied &= occupied - 1;
+            let [a, b, c, d] = codes.as_chunks::<4>().0[row].map(i32::from);
+            let columns: &[i32] = bytemuck::cast_slice(&tiles[row * sums.len()..][..sums.len()]);
+            for (sum, &four) in bytemuck::cast_slice_mut::<_, i32>(sums)
+                .iter_mut()
+                .zip(columns)
+            {
+                // Shifts unpack a column's weights with no shuffle between lanes.
+                let four = i32::from_le(four);
+                *sum += a * (four << 24 >> 24)
+                    + b * (four << 16 >> 24)
+                    + c * (four << 8 >> 24)
+                    + d * (four >> 24);
             }
         }
     }

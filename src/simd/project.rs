@@ -10,6 +10,9 @@ use super::lanes::Backend;
 
 /// Codes come in whole chunks of this many.
 pub const CHUNK: usize = 128;
+const FOURS: usize = CHUNK / 4;
+/// How many chunks ahead the matrix is fetched.
+const AHEAD: usize = 1;
 
 /// The weights of four codes in each of 16 columns.
 #[derive(Clone, Copy)]
@@ -79,10 +82,34 @@ impl Isa {
 #[inline(always)]
 fn project<B: Backend>(codes: &[u8], weights: &Weights, sums: &mut [Sums]) {
     let (codes, chunks) = (codes.as_chunks::<CHUNK>().0, weights.rows() / CHUNK);
-    let by_chunk = weights.tiles.chunks_exact(CHUNK / 4 * weights.stride);
-    for (chunk, tiles) in by_chunk.enumerate() {
-        for (row, sums) in sums.chunks_exact_mut(weights.stride).enumerate() {
-            B::accumulate(&codes[row * chunks + chunk], tiles, sums);
+    let (stride, batch) = (weights.stride, codes.len() / chunks);
+    // Which fours each row uses in each chunk, and which any row does.
+    let (mut occupied, mut wanted) = (vec![0; codes.len()], vec![0; chunks + AHEAD]);
+    for (codes, occupied) in codes
+        .chunks_exact(chunks)
+        .zip(occupied.chunks_exact_mut(chunks))
+    {
+        for chunk in 0..chunks {
+            occupied[chunk] = B::occupied(&codes[chunk]);
+            wanted[chunk] |= occupied[chunk];
+        }
+    }
+    for (chunk, tiles) in weights.tiles.chunks_exact(FOURS * stride).enumerate() {
+        // The hardware cannot foresee which rows of tiles are next, so each crop fetches a share.
+        let mut ahead = wanted[chunk + AHEAD];
+        let share = ahead.count_ones().div_ceil(batch.max(1) as u32);
+        for (row, sums) in sums.chunks_exact_mut(stride).enumerate() {
+            for _ in 0..share.min(ahead.count_ones()) {
+                let four = (chunk + AHEAD) * FOURS + ahead.trailing_zeros() as usize;
+                ahead &= ahead - 1;
+                for tile in &weights.tiles[four * stride..][..stride] {
+                    B::prefetch(tile);
+                }
+            }
+            let at = row * chunks + chunk;
+            if occupied[at] != 0 {
+                B::accumulate(&codes[at], occupied[at], tiles, sums);
+            }
         }
     }
 }

@@ -24,18 +24,29 @@ impl Isa {
         })
     }
 
-    /// Replaces each t by exp(-t), to 5 parts in a million, with t held to 0..=32.
+    /// Replaces each t by exp(-t), to one part in 100,000, with t held to 0..=32.
     pub fn decay(self, values: &mut [f32]) {
+        const INVERSES: [f32; 10] = [
+            0.1,
+            1.0 / 9.0,
+            0.125,
+            1.0 / 7.0,
+            1.0 / 6.0,
+            0.2,
+            0.25,
+            1.0 / 3.0,
+            0.5,
+            1.0,
+        ];
         dispatch!(
             self,
             for value in values {
-                // A Taylor series of exp(-t / 32) - 1, then five squarings.
+                // A Taylor series of exp(-t / 32), then five squarings.
                 let u = value.clamp(0.0, 32.0) / -32.0;
-                let mut excess = 0.0;
-                for k in (1..=10u8).rev() {
-                    excess = (excess + 1.0) * u * (1.0 / f32::from(k));
+                *value = 1.0;
+                for inverse in INVERSES {
+                    *value = 1.0 + *value * u * inverse;
                 }
-                *value = 1.0 + excess;
                 for _ in 0..5 {
                     *value *= *value;
                 }
