@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 pub use labelled::{Item, LabelledSet, Role};
-pub use pairs::PairList;
+pub use pairs::{Pair, PairList};
 pub use splits::Split;
 pub use stream::{Row, Stream};
 

@@ -1,7 +1,9 @@
 //! Scores: of rankings, of verification, and of the identities given to a stream's tracks.
 
 mod assignment;
+pub mod ranking;
 pub mod stream;
+pub mod verification;
 
 /// A share in percent. Nothing out of nothing is 0.
 fn percent(part: f64, whole: f64) -> f64 {

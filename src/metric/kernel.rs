@@ -1,6 +1,8 @@
 //! The kernel stages, with k(a, b) = exp(-|a - b|^2 / w). The width w is a multiple of the mean
 //! squared distance over all pairs of training samples; the papers leave that multiple open.
 
+use std::cmp::Reverse;
+
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::samples::{centre, distances_from};
@@ -21,7 +23,13 @@ pub fn maximum_margin(
     classes: &Classes,
     settings: &Settings,
 ) -> Result<KernelStage, FitError> {
-    let shares = classes.shares();
+    let mut largest = Vec::from_iter(0..classes.count());
+    largest.sort_by_key(|&class| Reverse(classes.sizes()[class]));
+    largest.truncate(settings.anchors.unwrap_or(usize::MAX));
+    largest.sort_unstable();
+    let points = points.select(Axis(0), &largest);
+    let shares = classes.shares().select(Axis(0), &largest);
+    let (points, shares) = (points.view(), &shares / shares.sum());
     let (kernel, width) = gaussian(product(points, points.t()).view(), &shares, settings);
     let roots = shares.mapv(f64::sqrt);
     let column = roots.view().insert_axis(Axis(1));

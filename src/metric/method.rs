@@ -97,6 +97,8 @@ pub struct Settings {
     pub kernel_width: f64,
     /// The most dimensions that each stage keeps; `dpca`'s p.
     pub dimensions: Option<usize>,
+    /// The most class points that `nk3ml`'s kernel stage keeps: those of the largest classes.
+    pub anchors: Option<usize>,
     /// The directions of most within-class scatter that `dlda` and `dpca` drop; `dpca`'s m.
     pub dropped: Option<usize>,
     /// How `dpca` scales its scatter matrices.
@@ -112,6 +114,7 @@ impl Default for Settings {
             relaxation: 0.0,
             kernel_width: 1.0,
             dimensions: None,
+            anchors: None,
             dropped: None,
             scaling: Scaling::Mean,
             closed_set: false,

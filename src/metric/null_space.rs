@@ -1,7 +1,7 @@
 //! The null Foley-Sammon transform, exact or relaxed, from a Gram matrix.
 //!
-//! Let M hold the c centred class means and R the n within-class residuals, one a row, so that
-//! Sw = R'R. By Woodbury's identity,
+//! Let M hold the c centred class means, each times the root of its class's size, and R the n
+//! within-class residuals, one a row, so that Sb = M'M and Sw = R'R. By Woodbury's identity,
 //!
 //! ```text
 //! P = r (Sw + rI)^-1 = I - R' (RR' + rI)^-1 R
@@ -27,15 +27,14 @@ pub struct NullSpace {
 }
 
 /// Finds at most `dimensions` directions for samples with this centred Gram matrix. r is
-/// `relaxation` times the mean squared residual.
+/// `relaxation` times the mean squared residual of the samples that are not alone in their class.
 pub fn fit(
     gram: ArrayView2<f64>,
     classes: &Classes,
     relaxation: f64,
     dimensions: usize,
 ) -> Result<NullSpace, FitError> {
-    let (crops, people, floor) = (gram.nrows(), classes.count(), noise_floor(gram));
-    let evenly = Array1::from_elem(people, 1.0 / people as f64);
+    let (crops, shares, floor) = (gram.nrows(), classes.shares(), noise_floor(gram));
     let mean_by_sample = classes.means(gram);
     let mean_by_mean = classes.means(mean_by_sample.t());
     let residual_by_mean = classes.residuals(mean_by_sample.t());
@@ -49,7 +48,8 @@ pub fn fit(
             *entry -= residual_by_mean[[sample, other]];
         }
     }
-    let ridge = relaxation * within.diag().sum() / crops as f64;
+    let repeated: usize = classes.sizes().iter().filter(|&&size| size > 1).sum();
+    let ridge = relaxation * within.diag().sum() / repeated.max(1) as f64;
     let explained = if ridge > floor {
         within.diag_mut().mapv_inplace(|value| value + ridge);
         solve_positive(within, residual_by_mean.view())?
@@ -62,18 +62,19 @@ pub fn fit(
     };
 
     let between = &mean_by_mean - product(residual_by_mean.t(), explained.view());
-    let axes = symmetric_eigen(centre(between.view(), &evenly).view())?;
+    let sizes = Array1::from_iter(classes.sizes().iter().map(|&size| size as f64));
+    let roots = sizes.sqrt().insert_axis(Axis(1));
+    let axes = symmetric_eigen((centre(between.view(), &shares) * &roots * roots.t()).view())?;
     let axes = axes.above(floor).leading(dimensions);
     if axes.values.is_empty() {
-        let spread = centre(mean_by_mean.view(), &evenly).diag().sum();
+        let spread = centre(mean_by_mean.view(), &shares).diag().sum();
         return Err(if spread > floor {
             FitError::NoNullSpace { crops }
         } else {
             FitError::NoDifference
         });
     }
-    let mix = axes.scaled(-0.5);
-    let sizes: Array1<f64> = classes.sizes().iter().map(|&size| size as f64).collect();
+    let mix = axes.scaled(-0.5) * &roots;
     let of_means = (&mix / &sizes.insert_axis(Axis(1))).select(Axis(0), classes.labels());
     let dual = of_means - classes.residuals(product(explained.view(), mix.view()).view());
     let points = product(mean_by_sample.view(), dual.view());

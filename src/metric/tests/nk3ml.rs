@@ -88,7 +88,7 @@ fn the_kernel_stage_solves_the_papers_eigenproblem() {
 fn the_relaxed_form_whitens_by_the_ridged_scatter() {
     let crowd = crowd();
     let within = crowd.within_scatter();
-    let ridge = 2.0 * within.diag().sum() / crowd.people.len() as f64;
+    let ridge = 2.0 * within.diag().sum() / (crowd.people.len() - 1) as f64;
     let ridged = within / ridge + Array2::<f64>::eye(60);
     let directions = crowd.directions(Method::Nfst, relaxed(2.0));
     assert_close(
