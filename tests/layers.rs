@@ -9,7 +9,7 @@ use regex::Regex;
 const LAYERS: &[&[&str]] = &[
     &["cli"],
     &["daemon"],
-    &["api", "feed", "sink"],
+    &["api", "feed", "sink", "client"],
     &["training", "pipeline"],
     &["simulate", "dataset", "store", "config"],
     &["eval", "identity", "model"],

@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::integrations::{self, FrigateFeed, MqttFeed};
 use super::values::{self, Offset, Period, ValueError, written_as_text};
 use super::{Context, Pattern, Problem};
 use crate::domain::CameraId;
@@ -31,6 +32,11 @@ pub struct Camera {
     pub silent_after: Option<Period>,
     /// Read its crops from a folder.
     pub folder: Option<Folder>,
+    /// Take its crops from an MQTT topic.
+    pub mqtt: Option<MqttFeed>,
+    /// Take its crops from Frigate.
+    #[serde(default, deserialize_with = "integrations::present")]
+    pub frigate: Option<FrigateFeed>,
 }
 
 impl Camera {
@@ -43,6 +49,8 @@ impl Camera {
             clock_offset: Offset::default(),
             silent_after: None,
             folder: None,
+            mqtt: None,
+            frigate: None,
         }
     }
 
@@ -50,6 +58,10 @@ impl Camera {
     pub fn feed(&self) -> &'static str {
         if self.folder.is_some() {
             "folder"
+        } else if self.mqtt.is_some() {
+            "mqtt"
+        } else if self.frigate.is_some() {
+            "frigate"
         } else {
             "http"
         }

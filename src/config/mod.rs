@@ -26,6 +26,9 @@ use serde::Deserialize;
 pub use self::access::*;
 pub use self::camera::{After, Camera, Folder, Link, Start};
 pub use self::error::{ConfigError, Problem};
+pub use self::integrations::{
+    Address, Broker, ClientTls, Edge, Frigate, Hub, MqttSink, NatsSink, Sink, TopicFilter, Webhook,
+};
 pub use self::pattern::{Named, Pattern};
 pub use self::secret::Secret;
 pub use self::sections::{Descriptors, Events, Gallery, Matching, ModelChoice};
@@ -80,6 +83,21 @@ pub struct Config {
     /// Known walking times between cameras. What is not stated is learnt.
     #[serde(default)]
     pub links: Vec<Link>,
+    /// MQTT brokers and NATS servers, for feeds and sinks to refer to.
+    #[serde(default)]
+    pub brokers: Vec<Broker>,
+    /// Frigate servers, for cameras to refer to.
+    #[serde(default)]
+    pub frigate: Vec<Frigate>,
+    /// Where events go besides the log.
+    #[serde(default)]
+    pub sinks: Vec<Sink>,
+    /// Publish observations for a hub, in place of matching them here.
+    #[serde(default, deserialize_with = "integrations::present")]
+    pub edge: Option<Edge>,
+    /// Match the observations that edges publish.
+    #[serde(default, deserialize_with = "integrations::present")]
+    pub hub: Option<Hub>,
     #[serde(skip)]
     camera_places: HashMap<CameraId, usize>,
 }
@@ -280,6 +298,7 @@ impl Config {
             ("listen", self.listen == next.listen),
             ("model", self.model == next.model),
             ("workers", self.workers == next.workers),
+            ("edge", self.edge == next.edge),
             ("events.dir", self.events_dir() == next.events_dir()),
         ];
         match fixed.into_iter().find(|(_, same)| !same) {

@@ -112,7 +112,7 @@ impl Daemon {
         let log = Log::open(handle, true).await?;
         let log = Task::spawn(|stop| log.run(stop));
         let folders = block_in_place(|| Folders::start(handle))?;
-        let integrations = Integrations::start(handle).await?;
+        let integrations = Integrations::start(handle);
         drop(backlog);
         let server = Server::bind(&config).await?;
         let url = server.url();
@@ -155,7 +155,7 @@ impl Daemon {
         }
         let switched = handle.reconfigure(Arc::new(config)).await;
         if switched.is_ok() {
-            self.integrations.reload(&old).await;
+            self.integrations.reload().await;
         }
         if self.folders.is_none() {
             self.folders = block_in_place(|| Folders::start(&handle))?;

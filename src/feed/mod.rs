@@ -2,3 +2,7 @@
 //! once the pipeline has committed it or refused it for good.
 
 pub mod folder;
+pub mod frigate;
+pub mod hub;
+mod in_flight;
+pub mod mqtt;

@@ -10,6 +10,7 @@ use crate::crop::Refusal;
 use crate::domain::{
     CameraId, CropRef, Embedding, IdentityId, Observation, Quality, Timestamp, TrackId, TrackKey,
 };
+use crate::model::Model;
 use crate::store::FileMark;
 
 /// One item from a feed. Items of one camera are taken in order, as are all items of backlogs.
@@ -204,7 +205,7 @@ pub type Outcome = Result<Accepted, Rejection>;
 pub struct Spool {
     /// Past this, crops are pushed back.
     pub max_bytes: u64,
-    pub encode: Box<dyn Fn(Sighting) -> Vec<u8> + Send>,
+    pub encode: fn(&Model, Sighting) -> Vec<u8>,
 }
 
 /// What an edge passes on.

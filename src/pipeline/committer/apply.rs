@@ -213,7 +213,7 @@ impl Committer {
             self.spool_alarm.raise(&cause);
             return Err(Rejection::Unavailable { cause });
         }
-        let message = (spool.encode)(sighting);
+        let message = (spool.encode)(&self.shared.model, sighting);
         self.spooled_bytes += message.len() as u64;
         self.commit.spool.push(message);
         Ok(())

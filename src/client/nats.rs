@@ -1,0 +1,128 @@
+//! One connection to NATS JetStream.
+
+use std::error::Error;
+use std::time::Duration;
+
+use async_nats::jetstream::context::{PublishError, PublishErrorKind};
+use async_nats::jetstream::message::PublishMessage;
+use async_nats::{ConnectErrorKind, ConnectOptions, Event, jetstream};
+use tokio_util::sync::CancellationToken;
+
+use super::{ClientError, tls};
+use crate::config::{Address, Broker, Secret};
+
+const PING: Duration = Duration::from_secs(10);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub struct Connection {
+    pub jetstream: jetstream::Context,
+    server: Address,
+    lost: CancellationToken,
+}
+
+/// Whether some stream took a message.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Published {
+    Stored,
+    NoStream,
+}
+
+/// Why the `credentials` of a broker cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("{place} is neither a NATS .creds file nor a user's NKey seed: name one")]
+pub struct BadCredentials {
+    place: String,
+}
+
+/// The options that log in to a broker.
+pub fn login(broker: &Broker) -> Result<ConnectOptions, BadCredentials> {
+    let text = |secret: &Secret| secret.expose().to_owned();
+    Ok(match (&broker.user, &broker.token, &broker.credentials) {
+        (Some(user), ..) => {
+            let password = broker.password.as_ref().map(text).unwrap_or_default();
+            ConnectOptions::with_user_and_password(user.clone(), password)
+        }
+        (_, Some(token), _) => ConnectOptions::with_token(text(token)),
+        (.., Some(seed)) if seed.expose().starts_with("SU") => {
+            ConnectOptions::with_nkey(text(seed))
+        }
+        // Its parser wants the line end that was trimmed.
+        (.., Some(file)) => {
+            ConnectOptions::with_credentials(&(text(file) + "\n")).map_err(|_| {
+                let place = file.to_string();
+                BadCredentials { place }
+            })?
+        }
+        (None, None, None) => ConnectOptions::new(),
+    })
+}
+
+impl Connection {
+    pub async fn open(broker: &Broker, role: &str) -> Result<Self, ClientError> {
+        let (server, lost) = (broker.url.clone(), CancellationToken::new());
+        let tell = lost.clone();
+        let options = (login(broker).map_err(|_| ClientError::login(&server))?)
+            .name(format!("reidd {role}"))
+            .tls_client_config(tls::config(&broker.tls)?)
+            .require_tls(server.is_encrypted())
+            .ping_interval(PING)
+            .max_reconnects(1)
+            .event_callback(move |event| {
+                if matches!(event, Event::Disconnected | Event::Closed) {
+                    tell.cancel();
+                }
+                async {}
+            });
+        let addresses = std::iter::once(&server).chain(&broker.peers);
+        let addresses: Vec<_> = addresses.map(Address::to_string).collect();
+        let client = (options.connect(addresses).await).map_err(|cause| match cause.kind() {
+            ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
+                ClientError::login(&server)
+            }
+            _ => ClientError::unreachable(&server, &cause),
+        })?;
+        let mut jetstream = jetstream::new(client);
+        jetstream.set_timeout(REQUEST_TIMEOUT);
+        Ok(Self {
+            jetstream,
+            server,
+            lost,
+        })
+    }
+
+    /// Runs a session until it ends or the connection is lost.
+    pub async fn carry<T>(
+        &self,
+        session: impl Future<Output = Result<T, ClientError>>,
+    ) -> Result<T, ClientError> {
+        let ended = self.lost.run_until_cancelled(session).await;
+        ended.unwrap_or_else(|| Err(self.refused("closed the connection")))
+    }
+
+    /// Returns once JetStream has answered.
+    pub async fn publish(
+        &self,
+        subject: String,
+        message: PublishMessage,
+    ) -> Result<Published, ClientError> {
+        let stored = async { self.jetstream.send_publish(subject, message).await?.await };
+        match stored.await as Result<_, PublishError> {
+            Ok(_) => Ok(Published::Stored),
+            Err(cause) if cause.kind() == PublishErrorKind::StreamNotFound => {
+                Ok(Published::NoStream)
+            }
+            Err(cause) => Err(self.failed("store a message", &cause)),
+        }
+    }
+
+    pub fn failed(&self, task: &str, cause: &dyn Error) -> ClientError {
+        self.refused(format!(
+            "did not {task}: {cause}; check that JetStream is on and has room, and this user's \
+             permissions"
+        ))
+    }
+
+    pub fn refused(&self, answer: impl Into<String>) -> ClientError {
+        ClientError::refused(&self.server, answer)
+    }
+}

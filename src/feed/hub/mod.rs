@@ -1,0 +1,219 @@
+//! A hub's way in: the observations that edges publish to NATS JetStream.
+//!
+//! Each entry's number is committed with it, and anything up to that number is skipped, so
+//! redelivery has no second effect. A message is acknowledged, and so deleted, once all its entries
+//! are committed.
+
+mod lane;
+mod merge;
+mod zone;
+
+use std::collections::BTreeSet;
+use std::task::Poll;
+use std::time::Duration;
+
+use async_nats::jetstream::message::Acker;
+use futures_util::future::try_join_all;
+use futures_util::{FutureExt, StreamExt};
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use self::lane::{Lane, Step};
+use self::merge::{Merge, Next};
+use self::zone::{Zone, busy_subjects};
+use super::in_flight::InFlight;
+use crate::client::nats::Connection;
+use crate::client::observations::Channel;
+use crate::client::{ClientError, Retry, position, read_store};
+use crate::config::{Broker, Hub};
+use crate::pipeline::{Backlog, Handle};
+use crate::store::{Lineage, Reader};
+
+/// How often a hub checks that it owns its zones, and looks for new edges.
+const SURVEY: Duration = Duration::from_millis(500);
+/// How long expiry is held back for a broker that cannot be reached.
+const LONGEST_HOLD: Duration = Duration::from_secs(10);
+/// Edges, counted once for each zone.
+const MAX_LANES: usize = 4096;
+/// The position that tells a hub's later runs from its first.
+const HAS_RUN: &str = "hub";
+
+/// The zones of one hub.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Zones {
+    pub broker: Broker,
+    pub hub: Hub,
+    pub channels: BTreeSet<Channel>,
+}
+
+/// What outlasts a session.
+struct Consumer<'a> {
+    handle: &'a Handle,
+    hub: &'a Hub,
+    zones: Vec<Zone>,
+    retry: Retry,
+    in_flight: InFlight<Option<Acker>>,
+    /// Keeps the matcher's time with the observations until those that gathered are read.
+    backlog: Option<Backlog>,
+    last_contact: Instant,
+    first_run: bool,
+}
+
+impl Zones {
+    pub async fn run(&self, handle: &Handle, backlog: Option<Backlog>, stop: CancellationToken) {
+        let zone = |channel: &Channel| Zone {
+            channel: channel.clone(),
+            alarm: handle.alarm("hub"),
+        };
+        let mut consumer = Consumer {
+            handle,
+            hub: &self.hub,
+            zones: self.channels.iter().map(zone).collect(),
+            retry: Retry::new(handle, "hub"),
+            in_flight: InFlight::new(handle),
+            backlog,
+            last_contact: Instant::now(),
+            first_run: position(handle, HAS_RUN).await == Ok(None),
+        };
+        handle.save_position(HAS_RUN.to_owned(), String::new());
+        loop {
+            let session = async {
+                let nats = Connection::open(&self.broker, "hub").await?;
+                nats.carry(consumer.consume(&nats)).await
+            };
+            let ended = stop.run_until_cancelled(session).await;
+            // The next session reads the saved positions, which must be final by then.
+            while consumer.in_flight.next().await.is_some() {}
+            let Some(Err(failure)) = ended else { return };
+            if consumer.last_contact.elapsed() > LONGEST_HOLD && !consumer.awaits_first_crop() {
+                consumer.backlog = None;
+            }
+            stop.run_until_cancelled(consumer.retry.failed(failure))
+                .await;
+        }
+    }
+}
+
+impl Consumer<'_> {
+    /// A new hub has nothing to expire, so its time can wait to be set by its first observation.
+    /// Then edges that begin with a backlog are matched as one host would match it.
+    fn awaits_first_crop(&self) -> bool {
+        let (config, status) = (self.handle.config(), self.handle.status());
+        self.first_run
+            && status.last_event.get() == 0
+            && status.cameras.iter().all(|it| it.tally.accepted == 0)
+            && config.cameras.iter().all(|it| it.silent_after.is_none())
+    }
+
+    async fn consume(
+        &mut self,
+        nats: &Connection,
+    ) -> Result<std::convert::Infallible, ClientError> {
+        let store = read_store(self.handle, Reader::lineage).await?;
+        let (mut lanes, mut merge) = (Vec::new(), Merge::new(self.hub.wait.0));
+        let (mut survey_due, mut turn) = (Instant::now(), 0);
+        loop {
+            if Instant::now() >= survey_due {
+                self.survey(nats, &store, &mut lanes, &mut merge).await?;
+                survey_due = Instant::now() + SURVEY;
+            }
+            let due = self.hand_in(&mut merge).await?;
+            let has_room = self.in_flight.has_room();
+            let wake = due
+                .filter(|_| has_room)
+                .map_or(survey_due, |due| due.min(survey_due));
+            let receive = std::future::poll_fn(|context| {
+                let count = lanes.len();
+                for place in (0..count).map(|step| (turn + step) % count) {
+                    if merge.has_room(place)
+                        && let Poll::Ready(message) = lanes[place].messages.poll_next_unpin(context)
+                    {
+                        return Poll::Ready((place, message));
+                    }
+                }
+                Poll::Pending
+            });
+            tokio::select! {
+                biased;
+                (place, message) = receive => {
+                    let message = message.ok_or_else(|| nats.refused("ended a consumer"))?;
+                    let message = message.map_err(|cause| nats.failed("deliver", &cause))?;
+                    let (steps, more) = lanes[place].take(self.handle, nats, message)?;
+                    merge.push(place, steps, more, Instant::now());
+                    turn = place + 1;
+                }
+                Some(settled) = self.in_flight.next() => acknowledge(settled?).await,
+                () = sleep_until(wake) => {}
+            }
+        }
+    }
+
+    /// Hands in what is ready, and says when more will be.
+    async fn hand_in(&mut self, merge: &mut Merge<Step>) -> Result<Option<Instant>, ClientError> {
+        loop {
+            // An item must not follow one that failed, or the position would pass over that one.
+            while let Some(Some(settled)) = self.in_flight.next().now_or_never() {
+                acknowledge(settled?).await;
+            }
+            if !self.in_flight.has_room() {
+                return Ok(None);
+            }
+            match merge.next(Instant::now(), self.backlog.is_some()) {
+                Next::Ready((item, acker)) => self.in_flight.hand_in(item, acker).await?,
+                Next::Due(due) => return Ok(Some(due)),
+                Next::Empty => return Ok(None),
+            }
+        }
+    }
+
+    async fn survey(
+        &mut self,
+        nats: &Connection,
+        store: &Lineage,
+        lanes: &mut Vec<Lane>,
+        merge: &mut Merge<Step>,
+    ) -> Result<(), ClientError> {
+        let claims = self
+            .zones
+            .iter()
+            .map(|zone| zone.claim(nats, self.hub, store));
+        for (zone, stream) in self.zones.iter().zip(try_join_all(claims).await?) {
+            let Some(stream) = stream else {
+                let prefix = format!("{}.", zone.channel.subject);
+                if lanes.iter().any(|lane| lane.subject.starts_with(&prefix)) {
+                    return Err(nats.refused(format!("has given {} away", zone.channel.zone)));
+                }
+                continue;
+            };
+            for subject in busy_subjects(nats, &stream).await? {
+                if lanes.iter().any(|lane| lane.subject == subject) {
+                    continue;
+                }
+                if lanes.len() == MAX_LANES {
+                    let limit = format!("the limit of {MAX_LANES}, counting each once a zone");
+                    zone.alarm
+                        .notice(format!("edges are past {limit}: add a hub"));
+                    break;
+                }
+                lanes.push(Lane::open(self.handle, nats, &stream, subject).await?);
+                merge.join(Instant::now());
+            }
+        }
+        self.retry.working();
+        self.last_contact = Instant::now();
+        if self.backlog.is_some()
+            && merge.is_caught_up(self.last_contact)
+            && !self.awaits_first_crop()
+        {
+            self.backlog = None;
+        }
+        Ok(())
+    }
+}
+
+/// If this is lost, the message comes again and is skipped.
+async fn acknowledge(acker: Option<Acker>) {
+    if let Some(acker) = acker {
+        let _ = acker.ack().await;
+    }
+}

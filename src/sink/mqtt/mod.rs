@@ -1,0 +1,100 @@
+//! Events for an MQTT broker. They share one topic, since MQTT keeps order only within a topic, and
+//! are never retained, since that would outlive an erasure.
+
+mod home_assistant;
+
+use self::home_assistant::HomeAssistant;
+use super::outlet::Outlet;
+use crate::client::mqtt::{Connection, Incoming, Message};
+use crate::client::{ClientError, Retry, position, word};
+use crate::config::{Broker, MqttSink};
+use crate::pipeline::{Handle, host_time};
+
+struct Publisher<'a> {
+    handle: &'a Handle,
+    prefix: String,
+    home: Option<HomeAssistant>,
+    outlet: Outlet,
+    retry: Retry,
+}
+
+pub async fn run(handle: &Handle, broker: &Broker, sink: &MqttSink, outlet: Outlet) {
+    let site = word(&handle.config().site);
+    let prefix = (sink.prefix.clone()).unwrap_or_else(|| format!("reidd/{site}"));
+    let mut publisher = Publisher {
+        handle,
+        home: (sink.home_assistant).then(|| HomeAssistant::new(sink, &prefix, site)),
+        prefix,
+        retry: Retry::new(handle, outlet.name()),
+        outlet,
+    };
+    while let Err(failure) = publisher.session(broker).await {
+        let wait = publisher.retry.failed(failure);
+        if publisher.outlet.unless_stopped(wait).await.is_none() {
+            return;
+        }
+    }
+}
+
+fn availability_topic(prefix: &str) -> String {
+    format!("{prefix}/status")
+}
+
+impl Publisher<'_> {
+    async fn session(&mut self, broker: &Broker) -> Result<(), ClientError> {
+        let topic = availability_topic(&self.prefix);
+        let [online, offline] = ["online", "offline"].map(|it| Message::new(&topic, it).retained());
+        let role = format!("sink-{}", self.outlet.id());
+        let mut mqtt = Connection::publisher(self.handle, broker, &role, offline.clone()).await?;
+        if let Some(home) = &self.home {
+            mqtt.subscribe(&[home.status_topic()]);
+        }
+        self.announce(&mut mqtt).await?;
+        mqtt.publish([online]).await?;
+        self.retry.working();
+        loop {
+            tokio::select! {
+                events = self.outlet.next() => {
+                    let Some(events) = events else { break };
+                    let (topic, now) = (format!("{}/events", self.prefix), host_time());
+                    let messages = events.iter().flat_map(|event| {
+                        let entity = self.home.as_ref().and_then(|home| home.update(event, now));
+                        [Message::new(&topic, &event.line)].into_iter().chain(entity)
+                    });
+                    let messages: Vec<_> = messages.collect();
+                    mqtt.publish(messages).await?;
+                    events.last().into_iter().for_each(|last| self.outlet.delivered(last));
+                }
+                incoming = mqtt.next() => if let Incoming::Message(status) = incoming? {
+                    mqtt.acknowledge(&status);
+                    if status.payload == "online" && !status.retain {
+                        self.announce(&mut mqtt).await?;
+                    }
+                },
+            }
+        }
+        mqtt.publish([offline]).await?;
+        mqtt.close().await;
+        Ok(())
+    }
+
+    /// Tells Home Assistant of each camera, and empties the retained topics of those now gone.
+    async fn announce(&mut self, mqtt: &mut Connection) -> Result<(), ClientError> {
+        let cameras = self.handle.status().cameras;
+        let mut messages: Vec<_> = (self.home.iter())
+            .flat_map(|home| cameras.iter().flat_map(|camera| home.announce(camera)))
+            .collect();
+        let topics: std::collections::BTreeSet<_> = messages
+            .iter()
+            .map(|message| message.topic.clone())
+            .collect();
+        let name = format!("retained/{}", self.outlet.id());
+        let earlier = position(self.handle, &name).await?.unwrap_or_default();
+        let gone = earlier.lines().filter(|topic| !topics.contains(*topic));
+        messages.extend(gone.map(|topic| Message::new(topic, "").retained()));
+        mqtt.publish(messages).await?;
+        self.handle
+            .save_position(name, Vec::from_iter(topics).join("\n"));
+        Ok(())
+    }
+}
