@@ -1,167 +1,116 @@
-//! Acts on a ballot: first decisions, second thoughts, and the events that tell of them.
+//! First decisions, and the events that tell of any decision.
 
-use super::Matcher;
+use super::ballot::{Ballot, Candidate};
 use super::gallery::{Identity, IdentitySlot, TrackSlot};
-use super::knob;
-use super::track::Stage;
-use super::weigh::{Ballot, Candidate};
+use super::{Matcher, Part};
 use crate::domain::{Decision, EventKind, Merge, Previous, Probability, RunnerUp};
+use crate::model::Curve;
+
+/// A first decision looks at this many undecided tracks beside it.
+const RIVALS: usize = 4;
 
 impl Matcher {
-    /// Gives a track its first identity, or thinks again about the one it has.
-    pub(super) fn decide(&mut self, slot: TrackSlot) {
-        self.reconsider(slot);
-        self.schedule(slot);
-    }
-
-    fn reconsider(&mut self, slot: TrackSlot) -> Ballot {
-        let ballot = self.weigh(slot);
-        let least = self.settings.min_probability.get() as f32;
-        let best = ballot
-            .candidates
-            .first()
-            .filter(|best| best.probability >= least);
-        let Some(owner) = self.gallery.owner(slot) else {
-            self.assign(slot, best, &ballot);
-            return ballot;
-        };
-        let own = ballot
-            .candidates
-            .iter()
-            .find(|candidate| candidate.identity == owner);
-        let hold = own.map_or(ballot.new, |own| own.probability);
-        self.gallery.track_mut(slot).hold = hold;
-        let better = best.filter(|best| best.probability > knob!("switch", 1.5) * hold);
-        if self.gallery.identity(owner).has_one_track() {
-            better.inspect(|best| self.merge(owner, best.identity, best.probability));
-        } else if (better.is_some() || hold < least * knob!("leave", 0.5))
-            && self.can_leave(slot, owner)
-        {
-            self.assign(slot, better, &ballot);
+    /// Gives a track its first identity, or thinks again about the one it has. Returns the ballot
+    /// that it acted on.
+    pub(super) fn decide(&mut self, slot: TrackSlot) -> Ballot {
+        let mut ballot = self.weigh(slot);
+        if self.gallery.owner(slot).is_none() && self.give_way(slot, &ballot) {
+            ballot = self.weigh(slot);
         }
+        self.gallery.track_mut(slot).commonness = ballot.survey.commonness_but_for_best();
+        match self.gallery.owner(slot) {
+            Some(owner) => self.revise(slot, owner, &ballot),
+            None => self.assign(slot, self.winner(&ballot, self.rule.linked), &ballot),
+        }
+        self.schedule(slot);
         ballot
     }
 
-    /// Reviews a track for the last time, and learns from where its person came from.
-    pub(super) fn settle(&mut self, slot: TrackSlot) {
-        self.gallery.track_mut(slot).stage = Stage::Settled;
-        let ballot = self.reconsider(slot);
-        self.schedule(slot);
+    /// The likeliest candidate, if the probability that would be stated for it is enough.
+    pub(super) fn winner<'a>(&self, ballot: &'a Ballot, curve: Curve) -> Option<&'a Candidate> {
+        let stated = |best: &Candidate| Probability::rounded(curve.apply(best.probability));
+        ballot
+            .candidates
+            .first()
+            .filter(|best| stated(best) >= self.settings.min_probability)
+    }
+
+    /// Before a first decision takes an identity, lets an undecided track seen beside it go first,
+    /// if that has a better claim to the same identity. Says whether one did.
+    fn give_way(&mut self, slot: TrackSlot, ballot: &Ballot) -> bool {
+        let Some(wanted) = self
+            .winner(ballot, self.rule.linked)
+            .filter(|_| self.uses(Part::Joint))
+        else {
+            return false;
+        };
         let track = self.gallery.track(slot);
-        let origins: Vec<_> = (ballot.candidates.iter())
-            .filter(|candidate| candidate.probability > 0.02)
-            .filter_map(|candidate| {
-                let previous = self.gallery.track(candidate.previous?);
-                Some((
-                    previous.camera,
-                    track.transit_from(previous),
-                    candidate.probability,
-                ))
-            })
-            .collect();
-        self.graph.learn(track.camera, &origins);
-        self.gallery.owner(slot).inspect(|&owner| self.trim(owner));
-    }
-
-    /// Adds a track to its camera's look, unless the same person is in it already.
-    pub(super) fn learn_look(&mut self, slot: TrackSlot) {
-        self.appearance.learn(self.gallery.track(slot));
-    }
-
-    /// Whether an identity holds other tracks, and keeps within the limits without this one.
-    fn can_leave(&self, slot: TrackSlot, owner: IdentitySlot) -> bool {
-        let tracks = &self.gallery.identity(owner).tracks;
-        let track = |slot| self.gallery.track(slot);
-        let bridges = |three: &[TrackSlot]| {
-            three[1] == slot && self.limits.too_late(track(three[0]), track(three[2]))
-        };
-        tracks.len() > 1 && !tracks.windows(3).any(bridges)
-    }
-
-    /// A track that has grown may now break a hard limit. Tracks leave its identity until none does.
-    pub(super) fn enforce_limits(&mut self, grown: TrackSlot) {
-        let Some(owner) = self.gallery.owner(grown) else {
-            return;
-        };
-        while let Some(slot) = self.offender(owner, grown) {
-            let mut ballot = self.weigh(slot);
-            ballot
-                .candidates
-                .retain(|candidate| candidate.identity != owner);
-            let least = self.settings.min_probability.get() as f32;
-            let best = ballot
-                .candidates
-                .first()
-                .filter(|best| best.probability >= least);
-            self.assign(slot, best, &ballot);
-        }
-    }
-
-    fn offender(&self, owner: IdentitySlot, grown: TrackSlot) -> Option<TrackSlot> {
-        let tracks = &self.gallery.identity(owner).tracks;
-        let track = |slot| self.gallery.track(slot);
-        let clashes = |&other: &TrackSlot| {
-            other != grown && self.limits.keeps_apart(track(grown), track(other))
-        };
-        let clash = tracks
-            .iter()
-            .copied()
-            .find(clashes)
-            .filter(|_| tracks.contains(&grown));
-        let later = |other| {
-            if track(other).order() > track(grown).order() {
-                other
-            } else {
-                grown
+        let mut rivals = self.open_tracks(track.camera);
+        rivals.retain(|&other| {
+            let rival = self.gallery.track(other);
+            other != slot && rival.identity.is_none() && rival.seen_beside(track)
+        });
+        for rival in rivals.into_iter().take(RIVALS) {
+            let theirs = self.weigh(rival);
+            let claim = self
+                .winner(&theirs, self.rule.linked)
+                .filter(|claim| claim.identity == wanted.identity);
+            if claim.is_some_and(|claim| claim.probability > wanted.probability) {
+                self.assign(rival, claim, &theirs);
+                self.schedule(rival);
+                return true;
             }
-        };
-        let late = |pair: &&[TrackSlot]| self.limits.too_late(track(pair[0]), track(pair[1]));
-        clash
-            .map(later)
-            .or_else(|| tracks.windows(2).find(late).map(|pair| pair[1]))
+        }
+        false
     }
 
     /// Gives a track to the chosen candidate, or to a new identity, and says so.
-    fn assign(&mut self, slot: TrackSlot, chosen: Option<&Candidate>, ballot: &Ballot) {
+    pub(super) fn assign(&mut self, slot: TrackSlot, chosen: Option<&Candidate>, ballot: &Ballot) {
+        chosen
+            .and_then(|chosen| chosen.displaces)
+            .inspect(|&displaced| self.evict(displaced));
         let owner = chosen.map(|chosen| chosen.identity).unwrap_or_else(|| {
-            let created = self.gallery.track(slot).first;
+            let created = self.gallery.track(slot).first.min(self.ledger.now);
             self.gallery
                 .found(Identity::new(self.ledger.ids.draw(), created))
         });
         let track = self.gallery.track(slot);
-        let previous = chosen.and_then(|chosen| {
-            let earlier = chosen
-                .previous
-                .or(self.gallery.identity(owner).tracks.first().copied());
-            let earlier = self.gallery.track(earlier?);
-            Some(Previous {
-                camera: self.cameras.get(earlier.camera).id.clone(),
-                transit_seconds: track.first.seconds_since(earlier.last),
-            })
-        });
+        let (kind, curve): (fn(Decision) -> EventKind, _) = match (track.identity, chosen) {
+            (None, None) => (EventKind::Created, self.rule.new),
+            (None, Some(_)) => (EventKind::Matched, self.rule.linked),
+            (Some(_), None) => (EventKind::Reassigned, self.rule.new),
+            (Some(_), Some(_)) => (EventKind::Reassigned, self.rule.revised),
+        };
+        let hold = chosen.map_or(ballot.new, |chosen| chosen.probability);
+        let stated = curve.apply(hold);
+        // The answers passed over share what the stated probability leaves.
         let runner_up = ballot
             .candidates
             .iter()
             .find(|other| other.identity != owner);
-        let hold = chosen.map_or(ballot.new, |chosen| chosen.probability);
+        let runner_up = runner_up.map(|other| RunnerUp {
+            identity: self.gallery.identity(other.identity).id,
+            probability: Probability::rounded(
+                (1.0 - stated) * (other.probability / (1.0 - hold)).min(1.0),
+            ),
+        });
+        let previous = chosen.and_then(|chosen| chosen.previous).map(|previous| {
+            let previous = self.gallery.track(previous);
+            Previous {
+                camera: self.cameras.get(previous.camera).id.clone(),
+                transit_seconds: track.first.seconds_since(previous.last),
+            }
+        });
         let decision = Decision {
             camera: self.cameras.get(track.camera).id.clone(),
             track: track.id.clone(),
             track_key: track.key,
             from: track.identity,
-            probability: Probability::rounded(hold),
+            probability: Probability::rounded(stated),
             previous,
-            runner_up: runner_up.map(|other| RunnerUp {
-                identity: self.gallery.identity(other.identity).id,
-                probability: Probability::rounded(other.probability),
-            }),
+            runner_up,
             crop: track.samples.picture(),
-            flags: track.samples.quality().flags().collect(),
-        };
-        let kind = match (track.identity, chosen) {
-            (Some(_), _) => EventKind::Reassigned,
-            (None, Some(_)) => EventKind::Matched,
-            (None, None) => EventKind::Created,
+            flags: track.samples.quality.flags().collect(),
         };
         self.emit(
             track.last,
@@ -172,10 +121,10 @@ impl Matcher {
         self.gallery.track_mut(slot).hold = hold;
     }
 
-    fn merge(&mut self, from: IdentitySlot, into: IdentitySlot, probability: f32) {
+    pub(super) fn merge(&mut self, from: IdentitySlot, into: IdentitySlot, probability: f32) {
         let merge = Merge {
             from: self.gallery.identity(from).id,
-            probability: Probability::rounded(probability),
+            probability: Probability::rounded(self.rule.revised.apply(probability)),
         };
         let subject = Some(self.gallery.identity(into).id);
         self.emit(self.ledger.now, subject, EventKind::Merged(merge));

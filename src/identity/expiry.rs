@@ -98,6 +98,8 @@ impl Matcher {
     }
 
     fn let_go(&mut self, track: TrackSlot) {
+        self.appearance
+            .let_go(&self.gallery, self.gallery.track(track));
         self.agenda
             .set(Item::Track(self.gallery.track(track).key), None);
     }

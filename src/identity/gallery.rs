@@ -51,6 +51,11 @@ impl Identity {
         }
     }
 
+    /// The capture time of its last crop.
+    pub fn last_seen(&self) -> Timestamp {
+        self.seen.map_or(self.created, |(time, _)| time)
+    }
+
     pub fn has_one_track(&self) -> bool {
         self.tracks.len() == 1 && self.released_until.is_none()
     }

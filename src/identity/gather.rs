@@ -8,10 +8,11 @@ use super::gallery::TrackSlot;
 use super::knob;
 use super::samples::Samples;
 use super::track::{Stage, Track};
-use super::vector::{dot, normalise};
+use super::vector::normalise;
 use crate::domain::{
     CameraId, EventKind, IdentityId, Observation, Timestamp, TrackId, TrackKey, TrackSummary,
 };
+use crate::simd::dot;
 
 /// Past this many open tracks on one camera, the one heard from longest ago is ended.
 const MAX_OPEN_TRACKS: usize = 512;
@@ -159,13 +160,16 @@ impl Matcher {
     fn resembled_by(&self, camera: CameraIndex, crop: &Observation) -> Option<TrackSlot> {
         let mut unit = crop.embedding.as_slice().to_vec();
         normalise(&mut unit);
-        let probe = self
-            .appearance
-            .centred(Some(View::new(camera, crop.quality)), &unit);
+        let look = self.appearance.look(View::new(camera, crop.quality));
+        look.centre(&mut unit);
         let likeness = |slot| {
             let track = self.gallery.track(slot);
             let free = track.made_up && track.last != crop.time && self.within_gap(slot, crop.time);
-            let cosine = free.then(|| dot(&probe, &self.appearance.corrected(track)))?;
+            let cosine = free.then(|| {
+                let mut theirs = track.samples.consensus.unit();
+                look.centre(&mut theirs);
+                dot(&unit, &theirs)
+            })?;
             (cosine > knob!("made_up", 0.5)).then_some((slot, cosine))
         };
         let likenesses = self.open_tracks(camera).into_iter().filter_map(likeness);
@@ -184,6 +188,7 @@ impl Matcher {
             let stalest = open.min_by_key(|&slot| self.gallery.track(slot).last);
             stalest.inspect(|&slot| self.end(slot));
         }
+        self.seed_transits(camera);
         self.ledger.tracks += 1;
         let (key, now) = (TrackKey::new(self.ledger.tracks), self.ledger.now);
         let made_up = || format!("auto-{key}").parse().expect("short and printable");
@@ -208,6 +213,7 @@ impl Matcher {
             identity: None,
             hold: 0.0,
             commonness: 0.0,
+            awaits_edition: None,
         };
         self.hold(track)
     }
@@ -218,7 +224,9 @@ impl Matcher {
             track.camera.get(),
             track.is_open().then(|| track.id.clone()),
         );
+        self.appearance.enlist(&track);
         let slot = self.gallery.insert(track);
+        self.appearance.outdate(slot);
         self.open.resize_with(self.cameras.len(), Default::default);
         self.open[camera].extend(open.map(|id| (id, slot)));
         self.schedule(slot);
@@ -232,10 +240,11 @@ impl Matcher {
             *heard = self.ledger.now;
         }
         if track.samples.offer(crop, track.crops) {
-            let view = |quality| Some(View::new(track.camera, quality));
+            let look = |quality| self.appearance.look(View::new(track.camera, quality));
             track
                 .samples
-                .agree(|unit, quality| self.appearance.centred(view(quality), unit));
+                .agree(|unit, quality| look(quality).centre(unit));
+            self.appearance.outdate(slot);
         }
         track.crops = track.crops.saturating_add(1);
         self.schedule(slot);
@@ -245,8 +254,8 @@ impl Matcher {
 
     /// Decides an open track on all its crops, and ends it.
     pub(super) fn end(&mut self, slot: TrackSlot) {
-        self.decide(slot);
-        self.learn_look(slot);
+        let ballot = self.decide(slot);
+        self.learn_appearance(slot, &ballot);
         self.close(slot);
     }
 
@@ -254,7 +263,7 @@ impl Matcher {
     pub(super) fn close(&mut self, slot: TrackSlot) {
         let at = self.ledger.now;
         let track = self.gallery.track_mut(slot);
-        track.stage = Stage::Ended { at, reviews: 0 };
+        track.stage = Stage::Ended { at };
         track.samples.close();
         self.open[track.camera.get()].remove(&track.id);
         let summary = TrackSummary {

@@ -17,6 +17,8 @@ use super::histogram::{Histogram, Place};
 use super::knob;
 use super::limits::Bounds;
 use super::records::{Dirty, Key};
+use crate::domain::CameraId;
+use crate::model::Departures;
 
 pub const MAX_LINKS: usize = 24;
 
@@ -27,7 +29,7 @@ const FOLLOWED: [f32; 2] = [0.6, 0.1];
 /// Before anything is learnt, transits are spread over every time scale. One camera sees no one
 /// twice at once, and sees people again at once when its tracker breaks a track.
 static DEFAULT_SHAPES: LazyLock<[Histogram; 2]> = LazyLock::new(|| {
-    let tail = |seconds: f32| (1.0 + seconds / knob!("tail_s", 60.0)).powf(-knob!("tail_p", 0.5));
+    let tail = |seconds: f32| (1.0 + seconds / knob!("tail_s", 60.0)).powf(-knob!("tail_p", 0.3));
     [
         Histogram::shaped(|s| {
             if s < 0.0 {
@@ -36,7 +38,13 @@ static DEFAULT_SHAPES: LazyLock<[Histogram; 2]> = LazyLock::new(|| {
                 tail(s)
             }
         }),
-        Histogram::shaped(|s| if s < -1.5 { 0.0 } else { tail(s).sqrt() }),
+        Histogram::shaped(|s| {
+            if s < -1.5 {
+                0.0
+            } else {
+                tail(s) * (1.0 + knob!("break", 3.0) / (1.0 + (s / 4.0).powi(2)))
+            }
+        }),
     ]
 });
 
@@ -58,6 +66,34 @@ pub struct Node {
     /// The times to the next track, on any camera.
     onward: Histogram,
     pub links: BTreeMap<CameraIndex, Link>,
+}
+
+impl Node {
+    pub fn is_blank(&self) -> bool {
+        self.departures == 0.0
+    }
+
+    /// The node for transits learnt beforehand. They count as few tracks, so the present soon
+    /// outweighs them.
+    pub fn known(known: &Departures, mut index: impl FnMut(&CameraId) -> CameraIndex) -> Self {
+        let departures = (known.tracks as f32).clamp(1.0, knob!("known", 100.0));
+        let worth = |count: u32| departures * (count as f32 / known.tracks as f32).min(1.0);
+        let mut node = Self {
+            departures,
+            newcomers: worth(known.newcomers),
+            ..Self::default()
+        };
+        for transits in known.links.iter().take(MAX_LINKS) {
+            let link = node.links.entry(index(&transits.to)).or_default();
+            link.count = worth(transits.count);
+            let each = link.count / transits.seconds.len() as f32;
+            for place in transits.seconds.iter().map(|&seconds| Place::of(seconds)) {
+                link.times.add(place, each);
+                node.onward.add(place, each);
+            }
+        }
+        node
+    }
 }
 
 /// The same over the whole site. The two histograms are across cameras, and within one.
@@ -149,7 +185,15 @@ impl Graph {
             Some(link) => (link.times.at(place) + prior * expected) / (link.times.total() + prior),
             None => expected,
         };
-        self.share(from, to, peers) * shape * place.slope
+        let kind = usize::from(from == to);
+        let choices = if from == to {
+            1
+        } else {
+            peers.clamp(2, MAX_LINKS) - 1
+        };
+        let floor =
+            knob!("floor", 0.35) * FOLLOWED[kind] / choices as f32 * DEFAULT_SHAPES[kind].at(place);
+        (self.share(from, to, peers) * shape + floor) * place.slope
     }
 
     /// The chance that no track has followed one on `camera` within `seconds`.

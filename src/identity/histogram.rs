@@ -68,10 +68,6 @@ impl Histogram {
         self.total
     }
 
-    pub fn is_whole(&self) -> bool {
-        self.bins.len() == BINS && self.bins.iter().all(|count| (0.0..1e9).contains(count))
-    }
-
     pub fn add(&mut self, place: Place, count: f32) {
         let centre = place.position.round() as usize;
         let reach = centre.saturating_sub(2)..(centre + 3).min(BINS);

@@ -2,6 +2,7 @@
 //! people, zones do not mix, and stated links bound transits.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::cameras::{CameraIndex, Cameras};
 use super::settings::Settings;
@@ -12,6 +13,7 @@ pub type Bounds = (f32, f32);
 
 #[derive(Default)]
 pub struct Limits {
+    longest_min: Duration,
     /// By camera. Zone 0 is that of the cameras with none.
     zones: Vec<usize>,
     /// By the camera reached, then the camera left.
@@ -40,7 +42,18 @@ impl Limits {
         Self {
             zones,
             stated: stated.collect(),
+            longest_min: settings
+                .links
+                .iter()
+                .filter_map(|link| link.min)
+                .max()
+                .unwrap_or_default(),
         }
+    }
+
+    /// Tracks further apart than this cannot be too close.
+    pub fn longest_min(&self) -> Duration {
+        self.longest_min
     }
 
     pub fn same_zone(&self, a: CameraIndex, b: CameraIndex) -> bool {

@@ -13,17 +13,19 @@ use super::graph::{Graph, Node};
 use super::ids::IdSource;
 use super::limits::Limits;
 use super::records::Key;
+use super::scales::Scales;
 use super::settings::Settings;
 use super::track::{Stage, Track};
+use super::{Part, default_rule};
 use crate::domain::{EventKind, IdentityId, Occurrence, Silence, Timestamp, TrackId};
-use crate::model::Calibration;
+use crate::model::{Calibration, Departures, Rule};
 
 /// A track's first decision comes this long after its first crop at the latest.
 const FIRST_DECISION: Duration = Duration::from_secs(2);
 /// A track that reidd made up ends after this long with no crop, if `track_gap` is not shorter.
 const MADE_UP_GAP: Duration = Duration::from_secs(5);
 /// A track is reviewed this long after its end, when what followed it is known.
-pub const REVIEWS: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(120)];
+const REVIEW: Duration = Duration::from_secs(90);
 
 /// The counters that outlive every track.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -42,13 +44,16 @@ pub struct Ledger {
 /// the gallery.
 pub struct Matcher {
     pub(super) settings: Settings,
-    pub(super) calibration: Calibration,
+    pub(super) rule: Rule,
+    /// The transits that came with the model, for each camera until it is first met.
+    pub(super) transits: Vec<Departures>,
     pub(super) ledger: Ledger,
     pub(super) cameras: Cameras,
     pub(super) limits: Limits,
     pub(super) gallery: Gallery,
     pub(super) graph: Graph,
     pub(super) appearance: Appearance,
+    pub(super) scales: Scales,
     pub(super) agenda: Agenda,
     /// Each camera's open tracks, by the producer's id.
     pub(super) open: Vec<BTreeMap<TrackId, TrackSlot>>,
@@ -67,7 +72,8 @@ impl Matcher {
     pub(super) fn blank(calibration: &Calibration, seed: u64) -> Self {
         Self {
             settings: Settings::default(),
-            calibration: calibration.clone(),
+            rule: calibration.rule.unwrap_or_else(default_rule),
+            transits: calibration.transits.clone(),
             ledger: Ledger {
                 now: Timestamp::MIN,
                 tracks: 0,
@@ -79,6 +85,7 @@ impl Matcher {
             gallery: Gallery::default(),
             graph: Graph::default(),
             appearance: Appearance::default(),
+            scales: Scales::new(calibration.separation),
             agenda: Agenda::default(),
             open: Vec::new(),
             events: Vec::new(),
@@ -102,6 +109,7 @@ impl Matcher {
             self.cameras.find_or_add(&link.to);
         }
         self.limits = Limits::new(&settings, &self.cameras);
+        self.appearance.whiten = !settings.without.contains(&Part::Whitening);
         self.settings = settings;
 
         let in_use = self.gallery.cameras_in_use();
@@ -110,6 +118,7 @@ impl Matcher {
             self.watch(index);
             if !listed.is_empty() && !listed.contains_key(&index) && !in_use.contains(&index) {
                 self.graph.set_node(index, Node::default());
+                self.forget_appearance(index);
             }
         }
         let slots: Vec<_> = self.gallery.tracks().map(|(slot, _)| slot).collect();
@@ -160,6 +169,10 @@ impl Matcher {
         std::mem::take(&mut self.events)
     }
 
+    pub(super) fn uses(&self, part: Part) -> bool {
+        !self.settings.without.contains(&part)
+    }
+
     pub(super) fn emit(&mut self, time: Timestamp, subject: Option<IdentityId>, kind: EventKind) {
         self.events.push(Occurrence {
             time,
@@ -172,13 +185,8 @@ impl Matcher {
     pub(super) fn advance(&mut self, slot: TrackSlot) {
         let track = self.gallery.track(slot);
         match track.stage {
-            Stage::Open { .. } if track.identity.is_none() => self.decide(slot),
+            Stage::Open { .. } if track.identity.is_none() => drop(self.decide(slot)),
             Stage::Open { .. } => self.end(slot),
-            Stage::Ended { at, reviews } if usize::from(reviews) + 1 < REVIEWS.len() => {
-                let reviews = reviews + 1;
-                self.gallery.track_mut(slot).stage = Stage::Ended { at, reviews };
-                self.decide(slot);
-            }
             Stage::Ended { .. } | Stage::Settled => self.settle(slot),
         }
         self.make_room();
@@ -203,12 +211,17 @@ impl Matcher {
                 Some(end(heard).min(opened + FIRST_DECISION))
             }
             Stage::Open { heard, .. } => Some(end(heard)),
-            Stage::Ended { at, reviews } => {
-                REVIEWS.get(usize::from(reviews)).map(|wait| at + *wait)
-            }
+            Stage::Ended { at } => Some(at + REVIEW),
             Stage::Settled => None,
         };
         self.agenda.set(Item::Track(track.key), due);
+    }
+
+    /// Whether a camera has been reported silent, and has not resumed.
+    pub(crate) fn is_silent(&self, camera: &crate::domain::CameraId) -> bool {
+        self.cameras
+            .find(camera)
+            .is_some_and(|index| self.cameras.get(index).silent)
     }
 
     /// Notes that a camera has sent a crop.

@@ -26,6 +26,8 @@ pub enum Key {
     Site,
     Node(CameraIndex),
     Look(View),
+    SiteScales,
+    Scales(View),
     Identity(IdentityId),
     Track(TrackKey),
 }
@@ -98,11 +100,13 @@ impl Matcher {
         let mut matcher = Self::restore(settings, calibration, records)?;
         matcher.expire_all(DepartureReason::ModelChanged);
         matcher.ledger.dimensions = None;
-        let looks = std::mem::take(&mut matcher.appearance.looks);
         matcher
-            .appearance
-            .dirty
-            .extend(looks.into_keys().map(Key::Look));
+            .cameras
+            .indexes()
+            .for_each(|camera| matcher.forget_appearance(camera));
+        matcher.scales.site = Default::default();
+        matcher.scales.dirty.insert(Key::SiteScales);
+        matcher.appearance.clear_cache();
         Ok(matcher)
     }
 
@@ -115,7 +119,9 @@ impl Matcher {
             }
             Key::Site => self.graph.site = decode(value)?,
             Key::Node(camera) => self.graph.set_node(camera, decode(value)?),
-            Key::Look(view) => drop(self.appearance.looks.insert(view, decode(value)?)),
+            Key::Look(view) => *self.appearance.edition_mut(view) = decode(value)?,
+            Key::SiteScales => self.scales.site = decode(value)?,
+            Key::Scales(view) => drop(self.scales.pairs.insert(view, decode(value)?)),
             Key::Identity(_) => drop(self.gallery.found(decode(value)?)),
             Key::Track(_) => {
                 let track: Track = decode(value)?;
@@ -133,6 +139,7 @@ impl Matcher {
         let mut dirty = std::mem::take(&mut self.gallery.dirty);
         dirty.append(&mut self.cameras.dirty);
         dirty.append(&mut self.graph.dirty);
+        dirty.append(&mut self.scales.dirty);
         dirty.append(&mut self.appearance.dirty);
         dirty
     }
@@ -158,7 +165,9 @@ impl Matcher {
             Key::Camera(index) => encode(self.cameras.get(index)),
             Key::Site => encode(&self.graph.site),
             Key::Node(camera) => encode(self.graph.node(camera)),
-            Key::Look(view) => encode(self.appearance.looks.get(&view)?),
+            Key::Look(view) => encode(self.appearance.edition(view)),
+            Key::SiteScales => encode(&self.scales.site),
+            Key::Scales(view) => encode(self.scales.pairs.get(&view)?),
             Key::Identity(id) => encode(gallery.identity(gallery.find(id)?)),
             Key::Track(key) => encode(gallery.track(gallery.find_track(key)?)),
         })

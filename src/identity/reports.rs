@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::appearance::View;
+use super::vector::Direction;
 use super::{EmbeddingError, Matcher};
 use crate::domain::{CameraId, Embedding, IdentityId, Quality, Timestamp, TrackKey};
 
@@ -109,19 +110,19 @@ impl Matcher {
         let view = camera
             .and_then(|id| self.cameras.find(id))
             .map(|camera| View::new(camera, quality));
-        let probe = self.appearance.centred(
-            view,
-            &super::vector::Direction::of(embedding.as_slice()).unit(),
-        );
+        let probe = self
+            .appearance
+            .probe(view, Direction::of(embedding.as_slice()).unit());
         let mut found = Vec::new();
         for (last_seen, slot) in self.gallery.by_last_seen() {
             let identity = self.gallery.identity(slot);
             let cosines = self
                 .appearance
                 .cosines(&self.gallery, &probe, &identity.tracks);
-            let mean = cosines.iter().sum::<f32>() / cosines.len() as f32;
+            let mean = cosines.iter().map(|found| found.1).sum::<f32>() / cosines.len() as f32;
             let best = cosines
                 .iter()
+                .map(|found| &found.1)
                 .zip(&identity.tracks)
                 .max_by(|a, b| a.0.total_cmp(b.0));
             found.extend(

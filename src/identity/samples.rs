@@ -5,8 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::vector::{Direction, add_scaled, dot};
+use super::vector::{Direction, add_scaled};
 use crate::domain::{BoundingBox, CropRef, Flag, Observation, Quality};
+use crate::simd::dot;
 
 /// At this many, every second sample is dropped and crops are sampled half as often.
 const MAX_SAMPLES: usize = 12;
@@ -41,8 +42,10 @@ pub struct Samples {
     best: usize,
     /// The consensus, before any correction for its camera.
     pub consensus: Direction,
-    /// The summed weight of the crops in the consensus.
-    pub support: f32,
+    /// The number of crops in the consensus.
+    pub support: u8,
+    /// That of the crop that best stands for the track.
+    pub quality: Quality,
 }
 
 impl Samples {
@@ -52,7 +55,8 @@ impl Samples {
             stride: 1,
             best: 0,
             consensus: sample.direction.clone(),
-            support: weight(sample.quality),
+            support: 1,
+            quality: sample.quality,
             kept: vec![sample],
         }
     }
@@ -71,16 +75,17 @@ impl Samples {
         true
     }
 
-    /// Finds the consensus. `centred` takes the camera's look off a unit vector.
-    pub fn agree(&mut self, centred: impl Fn(&[f32], Quality) -> Vec<f32>) {
+    /// Finds the consensus. `centre` takes the camera's look off a unit vector.
+    pub fn agree(&mut self, centre: impl Fn(&mut [f32], Quality)) {
         let raw: Vec<_> = self
             .kept
             .iter()
             .map(|sample| sample.direction.unit())
             .collect();
-        let centred: Vec<_> = (raw.iter().zip(&self.kept))
-            .map(|(raw, sample)| centred(raw, sample.quality))
-            .collect();
+        let mut centred = raw.clone();
+        for (unit, sample) in centred.iter_mut().zip(&self.kept) {
+            centre(unit, sample.quality);
+        }
         let colourless = |i: usize| self.kept[i].quality.has(Flag::Colourless);
         let weight_of = |i: usize| weight(self.kept[i].quality);
         let agreement = |i: usize, j: usize| {
@@ -89,7 +94,8 @@ impl Samples {
             } else {
                 dot(&centred[i], &centred[j])
             };
-            (cosine >= AGREEMENT && colourless(i) == colourless(j)).then_some(cosine)
+            (cosine >= super::knob!("agree", AGREEMENT) && colourless(i) == colourless(j))
+                .then_some(cosine)
         };
         let all = 0..raw.len();
         let backing = |i| -> f32 {
@@ -105,12 +111,13 @@ impl Samples {
             .map_or(0, |(i, _)| i);
 
         let mut sum = vec![0.0; raw[0].len()];
-        let mut support = 0.0;
+        let mut support = 0;
         for j in all.clone().filter(|&j| agreement(best, j).is_some()) {
             add_scaled(&mut sum, weight_of(j), &raw[j]);
-            support += weight_of(j);
+            support += 1;
         }
         (self.best, self.support, self.consensus) = (best, support, Direction::of(&sum));
+        self.quality = self.kept[best].quality;
     }
 
     /// Frees what only an open track needs.
@@ -120,12 +127,7 @@ impl Samples {
         (self.kept, self.best) = (vec![best], 0);
     }
 
-    /// The quality of the crop that best stands for the track.
-    pub fn quality(&self) -> Quality {
-        self.kept[self.best].quality
-    }
-
-    /// Where that crop is.
+    /// Where the crop that best stands for the track is.
     pub fn picture(&self) -> CropRef {
         let best = &self.kept[self.best];
         CropRef {

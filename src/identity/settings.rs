@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::Part;
 use crate::domain::{CameraId, Probability};
 
 /// How a [`Matcher`](super::Matcher) is to behave. Start from the default and change fields.
@@ -22,6 +23,8 @@ pub struct Settings {
     pub cameras: Vec<CameraSettings>,
     /// Hard limits on transits.
     pub links: Vec<StatedLink>,
+    /// The parts turned off, to measure what they add.
+    pub(crate) without: Vec<Part>,
 }
 
 impl Default for Settings {
@@ -31,9 +34,10 @@ impl Default for Settings {
             max_age: Duration::from_secs(12 * 3600),
             max_identities: 100_000,
             track_gap: Duration::from_secs(30),
-            min_probability: Probability::rounded(0.4),
+            min_probability: Probability::rounded(0.5),
             cameras: Vec::new(),
             links: Vec::new(),
+            without: Vec::new(),
         }
     }
 }

@@ -11,9 +11,9 @@ use crate::domain::{IdentityId, Timestamp, TrackId, TrackKey};
 pub enum Stage {
     /// Crops may still come.
     Open { opened: Timestamp, heard: Timestamp },
-    /// Over, but its decision is to be reviewed once more is known of what followed.
-    Ended { at: Timestamp, reviews: u8 },
-    /// Reviewed for the last time, and learnt from.
+    /// Over, but its decision is to be reviewed when more is known of what followed.
+    Ended { at: Timestamp },
+    /// Reviewed, and learnt from.
     Settled,
 }
 
@@ -36,8 +36,10 @@ pub struct Track {
     pub identity: Option<IdentityId>,
     /// The probability of that identity, when last weighed.
     pub hold: f32,
-    /// How much it resembles people in general, in z, when last weighed.
+    /// How much it resembled everyone else nearby, when last weighed.
     pub commonness: f32,
+    /// The edition of its camera's look that it is to be learnt into, if any.
+    pub awaits_edition: Option<u64>,
 }
 
 impl Track {

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::simd::dot;
+
 /// A vector known only up to scale. Rounding moves a cosine by about 0.001.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Direction(Vec<i8>);
@@ -24,12 +26,17 @@ impl Direction {
 /// Scales `values` to fill the range of a byte, and returns the factor that would bring the bytes
 /// to unit length.
 pub fn quantise(values: &[f32], bytes: &mut [i8]) -> f32 {
+    // Magnitudes order as their bits do, which the compiler can vectorise.
     let largest = values
         .iter()
-        .fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
+        .map(|value| value.abs().to_bits())
+        .max()
+        .unwrap_or(0);
+    let scale = 127.0 / f32::from_bits(largest).max(1e-30);
     let mut square = 0;
     for (byte, value) in bytes.iter_mut().zip(values) {
-        *byte = (value / largest * 127.0 + 0.5_f32.copysign(*value)) as i8;
+        // Adding 1.5 * 2^23 leaves the rounded value in the low bits.
+        *byte = (value * scale + 12_582_912.0).to_bits() as i8;
         square += i32::from(*byte).pow(2);
     }
     (square.max(1) as f32).sqrt().recip()
@@ -37,9 +44,9 @@ pub fn quantise(values: &[f32], bytes: &mut [i8]) -> f32 {
 
 /// Scales to unit length. The zero vector stays as it is.
 pub fn normalise(values: &mut [f32]) {
-    let length = dot(values, values).sqrt();
-    if length > 0.0 {
-        values.iter_mut().for_each(|value| *value /= length);
+    let scale = dot(values, values).sqrt().recip();
+    if scale.is_finite() {
+        values.iter_mut().for_each(|value| *value *= scale);
     }
 }
 
@@ -47,14 +54,4 @@ pub fn add_scaled(sum: &mut [f32], scale: f32, values: &[f32]) {
     sum.iter_mut()
         .zip(values)
         .for_each(|(sum, value)| *sum += scale * value);
-}
-
-pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let mut lanes = [0.0; 16];
-    for (a, b) in a.chunks(16).zip(b.chunks(16)) {
-        for ((lane, a), b) in lanes.iter_mut().zip(a).zip(b) {
-            *lane += a * b;
-        }
-    }
-    lanes.iter().sum()
 }

@@ -1,142 +1,122 @@
-//! Weighs a track against the identities it might be, and against "someone new".
+//! Weighs a track, or a whole identity, against those it might be and against "someone new".
 
-use super::Matcher;
+use super::ballot::{Ballot, Candidate};
 use super::gallery::{IdentitySlot, TrackSlot};
-use super::knob;
-use super::track::Track;
+use super::resemblance::{Entry, Survey};
+use super::{Matcher, Part, knob};
 
-pub struct Candidate {
-    pub identity: IdentitySlot,
-    pub log_odds: f32,
-    pub probability: f32,
-    /// Its last track before the one weighed.
-    pub previous: Option<TrackSlot>,
-    /// Its track that was seen beside the one weighed, and would have to make way.
-    pub displaces: Option<TrackSlot>,
-}
-
-/// The candidates, likeliest first, and the probability of someone new.
-pub struct Ballot {
-    pub candidates: Vec<Candidate>,
-    pub new: f32,
-}
+/// The full evidence is worked out for this many identities: the track's own, and those that are
+/// most alike for the time that has passed.
+const SHORTLIST: usize = 8;
+/// A merge is considered with this many of those, if their likeness is above [`LEAD_LIKENESS`].
+const LEADS: usize = 3;
+const LEAD_LIKENESS: f32 = 1.5;
 
 impl Matcher {
-    fn nearby(&self, track: &Track) -> Vec<IdentitySlot> {
-        let (before, after) = self.gallery.around(track.first);
-        let near = before.take(600).chain(after.take(200));
-        let mut seen = std::collections::BTreeSet::new();
-        near.map(|found| found.1)
-            .filter(|slot| seen.insert(*slot))
-            .collect()
+    pub(super) fn weigh(&mut self, slot: TrackSlot) -> Ballot {
+        let survey = self.survey(slot);
+        let (first, owner) = (self.gallery.track(slot).first, self.gallery.owner(slot));
+        let promise = |entry: &Entry| {
+            let identity = self.gallery.identity(entry.identity);
+            let gap = first
+                .seconds_since(identity.last_seen())
+                .max(identity.created.seconds_since(first));
+            let promise = 2.0 * entry.likeness - (1.0 + gap.max(0.0) as f32 / 30.0).ln();
+            if Some(entry.identity) == owner {
+                f32::MAX
+            } else {
+                promise
+            }
+        };
+        let mut ranked: Vec<_> = survey.entries.iter().map(promise).zip(0..).collect();
+        let order = |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+        if ranked.len() > SHORTLIST {
+            ranked.select_nth_unstable_by(SHORTLIST, order);
+            ranked.truncate(SHORTLIST);
+        }
+        ranked.sort_by(order);
+        let shortlist = ranked.into_iter().map(|(_, place)| &survey.entries[place]);
+        let candidates = shortlist
+            .filter_map(|entry| self.candidate(slot, &survey, entry))
+            .collect();
+        Ballot::new(candidates, survey)
     }
 
-    fn step(&self, earlier: &Track, later: &Track) -> f32 {
-        let link = (earlier.camera, later.camera);
-        let stated = self.limits.stated(link.0, link.1);
-        let density = self.graph.density(
-            link,
-            later.transit_from(earlier),
-            self.cameras.len(),
-            stated,
-        );
-        (density / (later.traffic * self.graph.newcomers(later.camera)))
-            .max(1e-9)
-            .ln()
-    }
-
-    /// How much likelier two sets of tracks are as one journey than as two, by time and place
-    /// alone, as a logarithm. `None` if a hard limit forbids it.
-    pub(super) fn journey(&self, a: &[TrackSlot], b: &[TrackSlot]) -> Option<f32> {
-        let track = |slot: &TrackSlot| self.gallery.track(*slot);
-        if a.iter().any(|a| {
-            b.iter()
-                .any(|b| self.limits.keeps_apart(track(a), track(b)))
-        }) {
+    /// If one of the identity's tracks was seen beside this one, the two compete for its place:
+    /// the odds are those without that track, times the chance that it is someone else.
+    fn candidate(&self, slot: TrackSlot, survey: &Survey, entry: &Entry) -> Option<Candidate> {
+        let (track, identity) = (self.gallery.track(slot), entry.identity);
+        if self.gallery.owner(slot) != Some(identity) && self.reaches_back(slot, identity) {
             return None;
         }
-        let mut sides = [a, b].map(|side| side.iter().map(track).peekable());
-        let (mut latest, mut from, mut gain): ([Option<&Track>; 2], usize, f32) =
-            ([None; 2], 0, 0.0);
-        loop {
-            let [a, b] = &mut sides;
-            let side = match (a.peek(), b.peek()) {
-                (Some(a), Some(b)) => usize::from(b.order() < a.order()),
-                (None, None) => break,
-                (a, _) => usize::from(a.is_none()),
-            };
-            let next = sides[side].next()?;
-            if let Some(previous) = latest[from].filter(|_| side != from) {
-                if self.limits.too_late(previous, next) {
-                    return None;
-                }
-                gain += self.step(previous, next)
-                    - latest[side].map_or(0.0, |own| self.step(own, next));
-            }
-            (latest[side], from) = (Some(next), side);
-        }
-        let ended = latest[1 - from]?;
-        let waited = self.ledger.now.seconds_since(ended.last) as f32;
-        Some(gain - self.graph.survival(ended.camera, waited).ln())
+        let (tracks, pairs) = survey.of(entry);
+        let (mut tracks, mut pairs) = (tracks.to_vec(), pairs.to_vec());
+        let beside = tracks
+            .iter()
+            .position(|&other| self.gallery.track(other).seen_beside(track));
+        let yields = |&place: &usize| {
+            self.uses(Part::Joint)
+                && self.uses(Part::Revisions)
+                && self.can_leave(tracks[place], identity)
+        };
+        let displaces = beside.filter(yields).map(|place| {
+            pairs.remove(place);
+            tracks.remove(place)
+        });
+        let vacancy = displaces.map_or(1.0, |other| 1.0 - self.gallery.track(other).hold);
+        let evidence =
+            self.evidence(&[slot], &tracks, &pairs, survey.commonness(entry.likeness))?;
+        Some(Candidate {
+            identity,
+            log_odds: self.rule.join.dot(evidence) + vacancy.max(1e-6).ln(),
+            probability: 0.0,
+            likeness: entry.likeness,
+            previous: tracks
+                .into_iter()
+                .rfind(|&other| self.gallery.track(other).order() < track.order()),
+            displaces,
+        })
     }
 
-    pub(super) fn weigh(&mut self, slot: TrackSlot) -> Ballot {
-        let track = self.gallery.track(slot);
-        let probe = self.appearance.corrected(track);
-        let mut candidates = Vec::new();
-        for identity in self.nearby(track) {
-            let held = self.gallery.identity(identity);
-            let others: Vec<_> = held
-                .tracks
-                .iter()
-                .copied()
-                .filter(|&other| other != slot)
-                .collect();
-            let own = others.len() < held.tracks.len();
-            if others.is_empty() || (!own && held.released_until >= Some(track.first)) {
-                continue;
+    /// Whether a track began before the end of one that an identity no longer holds. The hard
+    /// limits cannot be checked against such a track.
+    fn reaches_back(&self, slot: TrackSlot, identity: IdentitySlot) -> bool {
+        let released = self.gallery.identity(identity).released_until;
+        released.is_some_and(|until| {
+            self.gallery.track(slot).first <= until + self.limits.longest_min()
+        })
+    }
+
+    /// Weighs an identity against the most alike of those that one of its tracks was weighed against.
+    pub(super) fn weigh_merges(&mut self, owner: IdentitySlot, leads: &Ballot) -> Ballot {
+        let own = self.gallery.identity(owner).tracks.clone();
+        let mut leads = leads.candidates.clone();
+        leads.retain(|lead| {
+            lead.identity != owner
+                && lead.displaces.is_none()
+                && lead.likeness > knob!("lead_z", LEAD_LIKENESS)
+        });
+        leads.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
+        let commonness = own.iter().map(|&slot| self.gallery.track(slot).commonness);
+        let commonness = commonness.sum::<f32>() / own.len() as f32;
+        let weigh = |lead: Candidate| {
+            let others = self.gallery.identity(lead.identity).tracks.clone();
+            if self.reaches_back(own[0], lead.identity) || self.reaches_back(others[0], owner) {
+                return None;
             }
-            let Some(journey) = self.journey(&[slot], &others) else {
-                continue;
-            };
-            let cosines = self.appearance.cosines(&self.gallery, &probe, &others);
-            let z = |(cosine, &other): (&f32, &TrackSlot)| {
-                if self.gallery.track(other).camera == track.camera {
-                    cosine / 0.2 - 0.5
-                } else {
-                    cosine / 0.13
-                }
-            };
-            let z: Vec<f32> = cosines.iter().zip(&others).map(z).collect();
-            let pooled = (z.iter().sum::<f32>() / z.len() as f32
-                + z.iter().copied().fold(f32::MIN, f32::max))
-                / 2.0;
-            candidates.push(Candidate {
-                identity,
-                log_odds: journey + knob!("slope", 2.0) * (pooled - knob!("even", 1.5)),
-                probability: 0.0,
-                previous: others
-                    .iter()
-                    .copied()
-                    .rfind(|&other| self.gallery.track(other).order() < track.order()),
-                displaces: None,
-            });
-        }
-        candidates.sort_by(|a, b| b.log_odds.total_cmp(&a.log_odds));
-        let top = candidates
-            .first()
-            .map_or(0.0, |best| best.log_odds.max(0.0));
-        let total = (-top).exp()
-            + candidates
+            let pairs: Vec<_> = own
                 .iter()
-                .map(|c| (c.log_odds - top).exp())
-                .sum::<f32>();
-        for candidate in &mut candidates {
-            candidate.probability = (candidate.log_odds - top).exp() / total;
-        }
-        Ballot {
-            candidates,
-            new: (-top).exp() / total,
-        }
+                .flat_map(|&slot| self.pairs(slot, &others))
+                .collect();
+            let log_odds = self
+                .rule
+                .merge
+                .dot(self.evidence(&own, &others, &pairs, commonness)?);
+            Some(Candidate { log_odds, ..lead })
+        };
+        Ballot::new(
+            leads.into_iter().take(LEADS).filter_map(weigh).collect(),
+            Survey::default(),
+        )
     }
 }

@@ -24,7 +24,7 @@ use crate::crop::{self, Crop};
 use crate::descriptor::{self, Descriptor, Normaliser};
 use crate::domain::Embedding;
 use crate::metric::Projection;
-pub use calibration::Calibration;
+pub use calibration::{Calibration, Curve, Departures, Rule, Separation, Terms, Transits};
 pub use embedder::Embedder;
 pub use error::ModelError;
 pub use file::FORMAT;
