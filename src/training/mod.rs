@@ -8,6 +8,7 @@ mod described;
 mod design;
 mod files;
 mod recipe;
+pub mod site;
 mod train;
 
 use std::io;

@@ -86,6 +86,7 @@ pub fn train(
     let model = fit_model(&described, &examples, recipe, names, progress)?;
     let streams = sets.iter().all(|set| set.stream.is_some());
     let folds = held_out(&described, &examples, recipe, streams, progress)?;
+    let model = model.with_calibration(super::site::calibrate(sets, &folds, progress));
     Ok(Trained { model, folds })
 }
 
