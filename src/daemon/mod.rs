@@ -5,6 +5,8 @@ mod integrations;
 mod replay;
 mod restore;
 mod service;
+#[cfg(test)]
+mod soak;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -21,6 +21,7 @@ use crate::pipeline::{Handle, Options, Payload, Pipeline, Rejection, Submission,
 use crate::sink::log::{self, Log, LogError};
 use crate::store::Reader;
 
+const STATE: &str = ".replay-state";
 const SEED: u64 = 0x7265_706c;
 /// More rows than the pipeline can hold between commits, so that waiting for the oldest never
 /// leaves the workers idle.
@@ -59,8 +60,15 @@ pub async fn replay(
 ) -> Result<Replayed, ReplayError> {
     let events = out.join("events");
     clear(&events)?;
+    // The name is fixed, so that what an interrupted replay left is not left for good.
+    let _ = fs::remove_dir_all(out.join(STATE));
     let state = fs::create_dir_all(out)
-        .and_then(|()| tempfile::Builder::new().prefix(".state-").tempdir_in(out))
+        .and_then(|()| {
+            tempfile::Builder::new()
+                .prefix(STATE)
+                .rand_bytes(0)
+                .tempdir_in(out)
+        })
         .map_err(|cause| ReplayError::Output {
             path: out.to_owned(),
             cause,

@@ -101,7 +101,7 @@ impl Worker<'_> {
                 continue;
             };
             #[cfg(debug_assertions)]
-            panic_if_asked(bytes);
+            misbehave_if_asked(bytes);
             let begun = Instant::now();
             let crop = crop::decode(bytes, item.crop.region, Rules::Feed);
             (decoding, decoded) = (decoding + begun.elapsed(), decoded + 1);
@@ -136,13 +136,11 @@ impl Worker<'_> {
     }
 }
 
-/// No known image makes a worker panic, so tests of a debug build name one in the environment.
+/// No known image makes a worker panic or hang, so tests of a debug build ask for that.
 #[cfg(debug_assertions)]
-fn panic_if_asked(image: &[u8]) {
-    static POISON: std::sync::LazyLock<Option<String>> =
-        std::sync::LazyLock::new(|| std::env::var("REIDD_TEST_POISON").ok());
-    assert!(
-        POISON.as_deref().map(str::as_bytes) != Some(image),
-        "the test's poison was sent"
-    );
+fn misbehave_if_asked(image: &[u8]) {
+    if image.starts_with(b"misbehave: ") && std::env::var_os("REIDD_TEST_FAULTS").is_some() {
+        assert!(image.ends_with(b"hang"), "a test asked for this panic");
+        std::thread::sleep(Duration::MAX);
+    }
 }

@@ -28,7 +28,7 @@ pub use self::commit::{
     Action, Audit, Commit, FileMark, KeptDescriptor, KeyMark, Thumbnail, Times,
 };
 pub use self::error::StoreError;
-pub use self::file::FILE_NAME;
+pub use self::file::{FILE_NAME, draft, install};
 pub use self::prune::Limits;
 pub use self::reader::{Lineage, Reader, StoredEvent};
 use crate::domain::{EventId, IdentityId, StoreId, TrackId, TrackKey};

@@ -72,6 +72,11 @@ impl Source {
         self.scans.hurry = true;
     }
 
+    /// The folder was removed. One made in its place may have the same inode, but has no watch.
+    pub fn lose_root(&mut self) {
+        self.scans.root = None;
+    }
+
     /// When [`Self::tend`] next has something to do.
     pub fn next_due(&self) -> Instant {
         let scan = self.scans.root.map(|_| self.next_scan());

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossbeam_channel::{Receiver, bounded, never};
-use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RenameMode};
+use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RemoveKind, RenameMode};
 use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::queue::Origin;
@@ -30,11 +30,19 @@ impl Watch {
         let (send, changes) = bounded(PENDING_CHANGES);
         let overflowed = Arc::new(AtomicBool::new(false));
         let overflow = overflowed.clone();
-        let forward = move |change| {
+        let forward = move |change: notify::Result<Event>| {
+            if change
+                .as_ref()
+                .is_ok_and(|event| event.kind == EventKind::Remove(RemoveKind::File))
+            {
+                return;
+            }
             overflow.fetch_or(send.try_send(change).is_err(), Ordering::Relaxed);
         };
-        let kinds =
-            EventKindMask::CREATE | EventKindMask::MODIFY_NAME | EventKindMask::ACCESS_CLOSE;
+        let kinds = EventKindMask::CREATE
+            | EventKindMask::REMOVE
+            | EventKindMask::MODIFY_NAME
+            | EventKindMask::ACCESS_CLOSE;
         let settings = notify::Config::default()
             .with_follow_symlinks(false)
             .with_event_kinds(kinds);
@@ -92,6 +100,12 @@ impl Watch {
                 Origin::Finished
             }
             EventKind::Create(_) => Origin::Opened,
+            EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(RenameMode::From)) => {
+                let readers = event.paths.iter().filter_map(|path| self.readers.get(path));
+                return readers
+                    .flatten()
+                    .for_each(|&place| sources[place].lose_root());
+            }
             _ => return,
         };
         for path in &event.paths {
