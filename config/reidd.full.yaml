@@ -1,5 +1,6 @@
-# Every key, with its default unless the comment says otherwise. Only state_dir and cameras are
-# required. Check a file with `reidd check --config FILE`, and apply it with `systemctl reload reidd`.
+# The keys of a single host, each with its default unless the comment says otherwise. Those for
+# tokens, MQTT, Frigate, webhooks and NATS are on their pages in docs/. Only state_dir and cameras
+# are required. Check a file with `reidd check`, and apply it with `systemctl reload reidd`.
 # Keys marked (restart) cannot change in a reload.
 
 # Names this site in every event's source. The default is "default". (restart)

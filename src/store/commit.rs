@@ -13,8 +13,6 @@ use crate::domain::{
 
 /// Crops of one track are much alike, so more would teach little.
 const DESCRIPTORS_PER_TRACK: i64 = 8;
-/// The most that SQLite keeps of a row in a shared page.
-const DESCRIPTOR_PADDING: i64 = 4096;
 
 /// Everything that becomes durable together.
 #[derive(Default)]
@@ -145,7 +143,7 @@ impl Action {
 
 impl Store {
     /// Makes all of a commit durable or none of it, and gives the id of the last event. After an
-    /// `identity.erased`, call [`Store::scrub`].
+    /// `identity.erased`, call [`Store::empty_write_ahead_log`].
     pub fn commit(&mut self, commit: &Commit, times: Times) -> Result<EventId, StoreError> {
         let source = self.source.clone();
         self.write(|db| {
@@ -183,7 +181,7 @@ fn write_consumed(db: &Connection, commit: &Commit) -> rusqlite::Result<()> {
             .execute(params![key, mark.expires, track, track_key])?;
     }
     for (camera, mark) in &commit.files {
-        db.prepare_cached("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)")?
+        db.prepare_cached("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)")?
             .execute(params![
                 camera,
                 mark.stamp,
@@ -217,12 +215,12 @@ fn write_kept(db: &Connection, commit: &Commit, now: Timestamp) -> rusqlite::Res
     }
     for kept in &commit.descriptors {
         let written: Option<i64> = db
-            .prepare_cached("SELECT written + length(padding) + length(bytes) FROM descriptors ORDER BY id DESC LIMIT 1")?
+            .prepare_cached("SELECT written + length(bytes) FROM descriptors ORDER BY id DESC LIMIT 1")?
             .query_row([], |row| row.get(0))
             .optional()?;
         db.prepare_cached(
-            "INSERT INTO descriptors SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6, zeroblob(?7), ?8
-             WHERE (SELECT count(*) FROM descriptors WHERE track_key = ?3) < ?9",
+            "INSERT INTO descriptors SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7
+             WHERE (SELECT count(*) FROM descriptors WHERE track_key = ?3) < ?8",
         )?
         .execute(params![
             now,
@@ -231,7 +229,6 @@ fn write_kept(db: &Connection, commit: &Commit, now: Timestamp) -> rusqlite::Res
             kept.camera,
             kept.time,
             to_json(&kept.quality)?,
-            DESCRIPTOR_PADDING,
             kept.bytes,
             DESCRIPTORS_PER_TRACK,
         ])?;

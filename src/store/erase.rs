@@ -1,18 +1,15 @@
 //! Erasure: first from the tables, in the transaction that announces it, then from the bytes of
 //! the files.
 //!
-//! `secure_delete` zeroes a deleted row, but that is not enough. The write-ahead log holds earlier
-//! versions of its page, and SQLite leaves stale copies in the unused part of a page when it moves
-//! rows between pages. So [`Store::scrub`] writes the pages afresh and empties the log.
+//! `secure_delete` zeroes a deleted row and, in the bundled SQLite, the copies left as rows move
+//! between pages. The write-ahead log still holds earlier versions of those pages until it is
+//! emptied.
 
 use rusqlite::{Connection, params};
 
 use super::columns::{from_json, to_json};
 use super::{Store, StoreError};
 use crate::domain::{Event, EventId, EventKind, IdentityId};
-
-/// Rewriting a whole store takes as much memory as it has bytes, and holds up commits meanwhile.
-const LARGEST_REWRITTEN: i64 = 64 << 20;
 
 pub fn erase(db: &Connection, identity: IdentityId) -> rusqlite::Result<()> {
     redact_events(db, identity)?;
@@ -27,7 +24,7 @@ pub fn erase(db: &Connection, identity: IdentityId) -> rusqlite::Result<()> {
     ] {
         db.execute(sql, [identity])?;
     }
-    db.execute_batch("UPDATE meta SET unscrubbed = 1")
+    Ok(())
 }
 
 /// Redacts the events of the identity, of those merged into it, and of its tracks while they
@@ -56,47 +53,6 @@ fn redact_events(db: &Connection, identity: IdentityId) -> rusqlite::Result<()> 
 }
 
 impl Store {
-    /// Clears what erasures left in the files, if anything. Gives `false` if a long read, such as a
-    /// backup, is in the way; call it again later.
-    ///
-    /// A large store has only its embeddings and thumbnails rewritten, so the cost is bounded by
-    /// the size of the gallery.
-    pub fn scrub(&mut self) -> Result<bool, StoreError> {
-        let sql = "SELECT unscrubbed, (page_count - freelist_count) * page_size
-                   FROM meta, pragma_page_count, pragma_freelist_count, pragma_page_size";
-        let (unscrubbed, bytes): (bool, i64) = self.query(|db| {
-            db.prepare_cached(sql)?
-                .query_row([], |row| Ok((row.get(0)?, row.get(1)?)))
-        })?;
-        if !unscrubbed {
-            return Ok(true);
-        }
-        if !self.empty_write_ahead_log()? {
-            return Ok(false);
-        }
-        if bytes <= LARGEST_REWRITTEN {
-            self.query(|db| db.execute_batch("VACUUM"))?;
-        } else {
-            self.rewrite_pictures_and_embeddings()?;
-        }
-        let emptied = self.empty_write_ahead_log()?;
-        if emptied {
-            self.write(|db| db.execute_batch("UPDATE meta SET unscrubbed = 0"))?;
-        }
-        Ok(emptied)
-    }
-
-    pub(super) fn rewrite_pictures_and_embeddings(&mut self) -> Result<(), StoreError> {
-        self.write(|db| {
-            ["records", "thumbnails"].iter().try_for_each(|table| {
-                db.execute_batch(&format!(
-                    "CREATE TABLE copy AS SELECT * FROM {table}; DELETE FROM {table};
-                     INSERT INTO {table} SELECT * FROM copy; DROP TABLE copy;"
-                ))
-            })
-        })
-    }
-
     /// Moves the write-ahead log into the file and cuts it to nothing. Gives `false` if a reader
     /// is in the way, after waiting a moment for it.
     pub fn empty_write_ahead_log(&mut self) -> Result<bool, StoreError> {

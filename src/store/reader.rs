@@ -171,11 +171,11 @@ impl Reader {
         })
     }
 
-    /// The files that a camera's folder feed has read since its horizon, oldest first.
+    /// The files that a camera's folder feed has read since its horizon, in the order read.
     pub fn file_marks(&self, camera: &CameraId) -> Result<Vec<FileMark>, StoreError> {
         self.read(|db| {
             db.prepare_cached(
-                "SELECT stamp, name, version, content FROM files WHERE camera = ? ORDER BY stamp",
+                "SELECT stamp, name, version, content FROM files WHERE camera = ? ORDER BY id",
             )?
             .query_map([camera], |row| {
                 Ok(FileMark {

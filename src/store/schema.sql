@@ -9,8 +9,7 @@ CREATE TABLE meta (
     last_event  INTEGER NOT NULL DEFAULT 0,
     written     INTEGER NOT NULL DEFAULT 0, -- bytes of all events ever
     tick        INTEGER NOT NULL DEFAULT 0, -- the matcher's time
-    skew        INTEGER NOT NULL DEFAULT 0, -- the steady timeline less the host clock
-    unscrubbed  INTEGER NOT NULL DEFAULT 0  -- an erasure has yet to be cleared from the files
+    skew        INTEGER NOT NULL DEFAULT 0  -- the steady timeline less the host clock
 ) STRICT;
 
 -- The model that the gallery was built with. At most one row.
@@ -69,8 +68,6 @@ CREATE TABLE thumbnails (
     jpeg      BLOB NOT NULL
 ) STRICT;
 
--- `padding` fills the part of a row that SQLite keeps in shared pages, where it can leave stale
--- copies, so that `bytes` lies wholly in pages that are zeroed when the row is deleted.
 CREATE TABLE descriptors (
     id        INTEGER PRIMARY KEY,
     stored    INTEGER NOT NULL,
@@ -79,7 +76,6 @@ CREATE TABLE descriptors (
     camera    TEXT NOT NULL,
     time      INTEGER NOT NULL,
     quality   TEXT NOT NULL,
-    padding   BLOB NOT NULL,
     bytes     BLOB NOT NULL
 ) STRICT;
 CREATE INDEX descriptors_by_track ON descriptors (track_key);
@@ -95,13 +91,14 @@ CREATE INDEX keys_by_expiry ON keys (expires);
 
 -- The files that each folder feed has read since its horizon, by digests.
 CREATE TABLE files (
+    id      INTEGER PRIMARY KEY,
     camera  TEXT NOT NULL,
     stamp   INTEGER NOT NULL,
     name    INTEGER NOT NULL,
     version INTEGER NOT NULL,
-    content INTEGER NOT NULL,
-    PRIMARY KEY (camera, stamp, name, version)
-) STRICT, WITHOUT ROWID;
+    content INTEGER NOT NULL
+) STRICT;
+CREATE INDEX files_by_stamp ON files (camera, stamp);
 
 -- How far each feed and sink has come, in its own terms.
 CREATE TABLE positions (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;

@@ -147,55 +147,28 @@ fn erasure_redacts_every_event_of_the_person_and_no_other() {
     }
 }
 
-/// Rows that grow and shrink make SQLite move them between pages, which leaves stale copies.
+/// Rows that grow and shrink make SQLite move them between pages. Its older releases leave stale
+/// copies behind when they do.
 #[test]
-fn rewriting_leaves_no_trace_of_rows_that_moved_between_pages() {
-    let (dir, mut store) = open();
-    let mut random = ChaCha8Rng::seed_from_u64(1);
-    for _ in 0..40 {
+fn deleting_leaves_no_trace_of_rows_that_moved_between_pages() {
+    for seed in 0..6 {
+        let (dir, mut store) = open();
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
         let mut change = |_| {
             let key: u8 = random.random();
-            let word = if key.is_multiple_of(2) {
-                b"(erased)"
-            } else {
-                b"(others)"
-            };
+            let word = if key.is_multiple_of(2) { b"(erased)" } else { b"(others)" };
             (vec![key], Some(word.repeat(random.random_range(1..150))))
         };
-        let records = (0..50).map(&mut change).collect();
-        store
-            .commit(
-                &Commit {
-                    records,
-                    ..Commit::default()
-                },
-                Times::default(),
-            )
-            .unwrap();
-    }
-    let records = (0..=255).step_by(2).map(|key| (vec![key], None)).collect();
-    store
-        .commit(
-            &Commit {
-                records,
-                ..Commit::default()
-            },
-            Times::default(),
-        )
-        .unwrap();
-    let holds = |store: &mut Store, word: &[u8]| {
+        let written = (0..2000).map(&mut change).collect();
+        let deleted = (0..=255).step_by(2).map(|key| (vec![key], None)).collect();
+        for records in [written, deleted] {
+            store.commit(&Commit { records, ..Commit::default() }, Times::default()).unwrap();
+        }
         assert!(store.empty_write_ahead_log().unwrap());
-        fs::read(dir.path().join("reidd.db"))
-            .unwrap()
-            .windows(8)
-            .any(|bytes| bytes == word)
-    };
-    assert!(
-        holds(&mut store, b"(erased)"),
-        "deleting alone now suffices"
-    );
-    store.rewrite_pictures_and_embeddings().unwrap();
-    assert!(!holds(&mut store, b"(erased)") && holds(&mut store, b"(others)"));
+        let bytes = fs::read(dir.path().join(FILE_NAME)).unwrap();
+        let holds = |word: &[u8]| bytes.windows(8).any(|found| found == word);
+        assert!(!holds(b"(erased)") && holds(b"(others)"));
+    }
 }
 
 #[test]

@@ -279,6 +279,7 @@ impl Reply {
 
 pub fn client() -> &'static Client {
     static CLIENT: LazyLock<Client> = LazyLock::new(|| {
+        #[expect(deprecated, reason = "ring needs only a C compiler")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         Client::builder()
             .no_proxy()

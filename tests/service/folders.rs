@@ -194,7 +194,7 @@ fn refused_files_are_counted_and_moved_like_the_rest() {
     let name = format!(
         "{}.jpg",
         jiff::Timestamp::now()
-            .to_zoned(jiff::tz::TimeZone::system())
+            .to_zoned_datetime(jiff::tz::TimeZone::system())
             .strftime("%Y%m%d%H%M%S")
     );
     site.write(&format!("in/good/{name}"), picture(0, 0));

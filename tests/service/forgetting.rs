@@ -117,7 +117,7 @@ fn an_expired_identity_can_be_exported_and_erased_and_both_are_audited() {
     let identity = daemon.show("gate", "her-track", picture(0, 0));
     wait_until("her to expire", || daemon.status()["identities"] == 0);
     assert_eq!(site.query::<i64>("SELECT count(*) FROM thumbnails"), [0]);
-    let run = |command| {
+    let run = |command: &str| {
         reidd()
             .args([command, &identity, "--json", "--url", &daemon.url])
             .output()

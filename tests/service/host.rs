@@ -76,11 +76,9 @@ fn a_clock_that_steps_either_way_expires_no_one_and_stops_no_deadline() {
     assert!(fs::exists(&library).unwrap(), "install libfaketime");
     let site = Site::new(&format!("matching: {{ track_gap: 500ms }}\n{GATE}"));
     site.write("offset", "+0");
+    let offset = site.path("offset");
     let daemon = Daemon::start(site.command(&["run"]).env("LD_PRELOAD", library).envs([
-        (
-            "FAKETIME_TIMESTAMP_FILE",
-            site.path("offset").to_str().unwrap(),
-        ),
+        ("FAKETIME_TIMESTAMP_FILE", offset.to_str().unwrap()),
         ("FAKETIME_NO_CACHE", "1"),
         ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
     ]));
@@ -103,7 +101,7 @@ fn a_clock_that_steps_either_way_expires_no_one_and_stops_no_deadline() {
 }
 
 /// A site that belongs to an ordinary user, and a command that runs reidd as that user.
-fn unprivileged(yaml: &str) -> (Site, impl Fn(&str) -> Command) {
+fn unprivileged(yaml: &str) -> (Site, impl Fn(&str) -> Command + use<>) {
     let site = Site::new(yaml);
     fs::set_permissions(site.path(""), Permissions::from_mode(0o755)).unwrap();
     chown(site.path(""), Some(DAEMON_USER), Some(DAEMON_USER)).expect("run this as root");

@@ -92,7 +92,7 @@ impl Ledger {
                 scanned: Timestamp::MIN,
             }),
             entries: marks.iter().map(entry).collect(),
-            newest: marks.last().map(|mark| mark.stamp),
+            newest: marks.iter().map(|mark| mark.stamp).max(),
             unsaved: saved.is_none(),
         })
     }

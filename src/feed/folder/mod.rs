@@ -150,6 +150,7 @@ impl Feeds {
         for (place, source) in self.sources.iter_mut().enumerate() {
             source.tend(|root| self.watch.follow(place, root));
         }
+        scan::share_time(&mut self.sources);
     }
 
     /// Hands in the earliest files of all folders while there is room. If any are left, says how

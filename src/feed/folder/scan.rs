@@ -1,7 +1,7 @@
 //! Finding the files of a folder that have yet to be read.
 //!
-//! A scan costs one `stat` a file. Unless `rescan` is set, scans are spaced so that they take a
-//! thousandth of the time at most.
+//! A scan costs one `stat` a file. Unless `rescan` is set, scans are spaced so that those of all
+//! folders together take about a thousandth of the time.
 
 use std::fs::{self, Metadata};
 use std::io;
@@ -38,6 +38,8 @@ pub struct Scans {
     /// When the last whole scan began, and the processor time that it took.
     last: Instant,
     cost: Duration,
+    /// The cost by which its scans are spaced, which allows for those of the other folders.
+    charged: Duration,
     hurry: bool,
     /// Whether anything has failed since the last scan began.
     troubled: bool,
@@ -51,6 +53,7 @@ impl Scans {
             next_check: now,
             last: now,
             cost: Duration::ZERO,
+            charged: Duration::ZERO,
             hurry: false,
             troubled: false,
         }
@@ -58,6 +61,15 @@ impl Scans {
 
     pub fn troubled(&mut self) {
         (self.troubled, self.hurry) = (true, true);
+    }
+}
+
+/// Shares out the time for scanning. A cheap folder is not slowed down by a costly one.
+pub fn share_time(sources: &mut [Source]) {
+    let total: Duration = sources.iter().map(|source| source.scans.cost).sum();
+    let count = sources.len() as u32;
+    for Source { scans, .. } in sources {
+        scans.charged = total.min(scans.cost * count);
     }
 }
 
@@ -93,7 +105,7 @@ impl Source {
         let usual = self
             .folder
             .rescan
-            .map_or(RESCAN.max(cost * 1000), |period| period.0.max(cost * 2));
+            .map_or(RESCAN.max(self.scans.charged * 1000), |period| period.0.max(cost * 2));
         last + if hurry {
             usual.min(CHECK.max(cost * 10))
         } else {
@@ -160,11 +172,10 @@ impl Source {
             .values()
             .copied()
             .fold(self.queue.earliest_stamp(), Timestamp::min);
-        self.ledger.advance(
-            &self.handle,
-            scanned,
-            if clean { waiting } else { Timestamp::MIN },
-        );
+        // A file to be looked at again needs the horizon to stay, unless it counts as new.
+        let mut origins = self.noticed.values().map(|(_, origin)| origin);
+        let free = clean && !origins.any(|origin| matches!(origin, Origin::Backlog | Origin::Rescan));
+        self.ledger.advance(&self.handle, scanned, if free { waiting } else { Timestamp::MIN });
     }
 
     fn is_excluded(&self, path: &Path) -> bool {

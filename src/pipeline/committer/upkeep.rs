@@ -101,20 +101,22 @@ impl Committer {
         if pruned.any {
             self.upkeep.written = true;
         } else if self.upkeep.written && self.last_commit.elapsed() > QUIET {
-            self.upkeep.written = !self.store.empty_write_ahead_log()?;
+            // A failure is left for the next commit to find, and a reader is not waited for twice.
+            self.upkeep.written = !self.store.empty_write_ahead_log().unwrap_or(false);
+            self.last_commit = Instant::now();
         }
         Ok(())
     }
 
     /// A failure here is no outage, since commits may well go on. It is tried again until it works.
     pub(super) fn scrub(&mut self) {
-        let obstacle = match self.store.scrub() {
+        let obstacle = match self.store.empty_write_ahead_log() {
             Ok(true) => return self.upkeep.unscrubbed = false,
             Ok(false) => "a long read of the store is in the way".to_owned(),
             Err(failure) => failure.to_string(),
         };
         self.store_alarm.notice(format!(
-            "erased data is still in the state files: {obstacle}; trying again"
+            "erased data may still be in the state files: {obstacle}; trying again"
         ));
         self.upkeep.unscrubbed = true;
         self.upkeep.next = Instant::now() + QUIET;

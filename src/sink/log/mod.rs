@@ -121,7 +121,7 @@ impl Log {
     async fn write(&mut self, events: Vec<StoredEvent>) -> Result<(), LogError> {
         let (writer, limited) = (self.writer.take(), self.limited);
         let (config, reader) = (self.handle.config(), self.handle.reader().clone());
-        let dir = config.events_dir();
+        let (dir, before) = (config.events_dir(), writer.as_ref().map(Writer::cursor));
         let work = move || {
             let lineage = reader.lineage()?;
             let Some(mut writer) = writer.filter(Writer::is_in_place) else {
@@ -140,7 +140,10 @@ impl Log {
                 "trimmed a torn last line: {path:?}; its event is written again"
             ));
         }
-        self.follower.delivered(writer.cursor());
+        // Otherwise the follower may be further on, having passed a gap.
+        if before != Some(writer.cursor()) {
+            self.follower.delivered(writer.cursor());
+        }
         // Opening proves little on a full disk, so the fault stands until a write has worked.
         if writer.has_written() || self.follower.is_caught_up() {
             self.alarm.clear();
