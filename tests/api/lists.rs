@@ -1,0 +1,200 @@
+//! Identities, tracks, thumbnails, export, erasure and the audit record.
+
+use std::collections::BTreeSet;
+
+use base64::Engine;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::harness::{Daemon, Reply, now_millis, picture};
+use crate::{list, office, populate, problem, text};
+
+/// Every item of a list, a few at a time.
+pub fn walk(daemon: &Daemon, name: &str, query: &str) -> Vec<Value> {
+    let (mut items, mut cursor) = (Vec::new(), String::new());
+    loop {
+        let page = daemon
+            .get(&format!("/v1/{name}?limit=3&cursor={cursor}&{query}"))
+            .ok();
+        let found = list(&page[if name == "audit" { "entries" } else { name }]);
+        assert!(found.len() <= 3);
+        items.extend_from_slice(found);
+        match page["next"].as_str() {
+            Some(next) => cursor = next.to_owned(),
+            None => return items,
+        }
+    }
+}
+
+fn column(items: &[Value], key: &str) -> Vec<String> {
+    items
+        .iter()
+        .map(|item| text(&item[key]).to_owned())
+        .collect()
+}
+
+#[test]
+fn paging_gives_everything_once() {
+    let (_site, daemon) = office("");
+    populate(&daemon, 20);
+    let keys = column(&walk(&daemon, "tracks", ""), "track_key");
+    assert_eq!(
+        keys,
+        Vec::from_iter((1..=20).rev().map(|key| key.to_string()))
+    );
+    let owners = BTreeSet::from_iter(column(&walk(&daemon, "tracks", ""), "identity"));
+    assert!(owners.len() > 3);
+    for order in ["order=recent", "order=id"] {
+        let mut ids = column(&walk(&daemon, "identities", order), "id");
+        ids.sort();
+        assert_eq!(ids, Vec::from_iter(owners.clone()));
+    }
+    assert_eq!(
+        column(&walk(&daemon, "cameras", ""), "id"),
+        ["lobby", "lifts", "corridor", "canteen"]
+    );
+    for query in [
+        "limit=0",
+        "limit=1001",
+        "cursor=x",
+        "since=soon",
+        "state=gone",
+    ] {
+        problem(
+            daemon.get(&format!("/v1/identities?{query}")),
+            400,
+            "bad_request",
+        );
+    }
+}
+
+#[test]
+fn lists_filter_by_camera_and_time() {
+    let (_site, daemon) = office(
+        "matching: {min_probability: 1}\nlinks: [{from: lobby, to: lifts, min: 1s, max: 9s}, {from: corridor, to: canteen, min: 1s, max: 9s}]",
+    );
+    let start = now_millis() - 600_000;
+    let mut people = Vec::new();
+    for (person, camera) in ["lobby", "lifts", "lobby"].into_iter().enumerate() {
+        let query = format!(
+            "track={person}&end=true&time={}",
+            start + person as i64 * 60_000
+        );
+        people.push(
+            text(&daemon.upload(camera, &query, picture(person, 0)).ok()["identity"]).to_owned(),
+        );
+    }
+    let middle = start + 60_000;
+    for (query, expected) in [
+        ("camera=lobby".to_owned(), &[2, 0][..]),
+        (format!("since={middle}"), &[2, 1]),
+        (format!("until={middle}"), &[1, 0]),
+        (format!("camera=lobby&since={middle}"), &[2]),
+        ("camera=attic".to_owned(), &[]),
+    ] {
+        let expected = Vec::from_iter(expected.iter().map(|&person| people[person].clone()));
+        assert_eq!(
+            column(&walk(&daemon, "tracks", &query), "identity"),
+            expected,
+            "{query}"
+        );
+        let set = BTreeSet::from_iter;
+        assert_eq!(
+            set(column(&walk(&daemon, "identities", &query), "id")),
+            set(expected.clone()),
+            "{query}"
+        );
+        let events = daemon.get(&format!("/v1/events?{query}")).ok();
+        let created = list(&events["events"])
+            .iter()
+            .rev()
+            .filter(|event| event["type"] == "reidd.identity.created");
+        assert_eq!(
+            column(&Vec::from_iter(created.cloned()), "subject"),
+            expected,
+            "{query}"
+        );
+    }
+    let own = walk(&daemon, "tracks", &format!("identity={}", people[1]));
+    assert_eq!(column(&own, "camera"), ["lifts"]);
+    assert_eq!(
+        column(&walk(&daemon, "links", "camera=canteen"), "from"),
+        ["corridor"]
+    );
+}
+
+#[test]
+fn thumbnails_are_opt_in() {
+    let (_site, daemon) = office("");
+    daemon.show("lobby", "1", picture(0, 0));
+    assert_eq!(walk(&daemon, "tracks", "")[0]["thumbnail"], false);
+    problem(daemon.get("/v1/tracks/1/thumbnail"), 404, "no_thumbnail");
+}
+
+#[test]
+fn an_expired_identity_keeps_its_path_but_not_its_pictures() {
+    let (site, daemon) = office("thumbnails: true\ngallery: {retention: 1s}");
+    let id = daemon.show("lobby", "1", picture(0, 0));
+    site.wait_for_events("identity.expired", 1);
+    assert!(walk(&daemon, "identities", "").is_empty());
+    let expired = daemon.get(&format!("/v1/identities/{id}")).ok();
+    assert_eq!(
+        [&expired["state"], &expired["reason"]],
+        ["expired", "retention"]
+    );
+    assert_eq!(expired["tracks"][0]["camera"], "lobby");
+    assert_eq!(walk(&daemon, "identities", "state=expired"), [expired]);
+    problem(daemon.get("/v1/tracks/1/thumbnail"), 404, "no_thumbnail");
+}
+
+#[test]
+fn what_an_export_holds_is_what_erasure_removes() {
+    let (_site, daemon) = office("thumbnails: true\nmatching: {min_probability: 1}");
+    let (id, other) = (
+        daemon.show("lobby", "1", picture(0, 0)),
+        daemon.show("lobby", "2", picture(1, 0)),
+    );
+    let path = format!("/v1/identities/{id}");
+    let thumbnail = daemon
+        .request(Method::GET, "/v1/tracks/1/thumbnail")
+        .send()
+        .unwrap()
+        .bytes()
+        .unwrap();
+    image::load_from_memory(&thumbnail).unwrap();
+
+    let export = daemon.get(&format!("{path}/export")).ok();
+    assert_eq!(
+        export["thumbnails"],
+        json!({ "1": base64::engine::general_purpose::STANDARD.encode(thumbnail) })
+    );
+    assert_eq!(
+        column(list(&export["events"]), "type"),
+        ["reidd.identity.created", "reidd.track.ended"]
+    );
+
+    let forget = || Reply::to(daemon.request(Method::DELETE, &path)).unwrap();
+    assert!(text(&forget().ok()["note"]).contains("backups"));
+    for reply in [
+        forget(),
+        daemon.get(&path),
+        daemon.get(&format!("{path}/export")),
+        daemon.get("/v1/identities/nobody"),
+    ] {
+        problem(reply, 404, "unknown_identity");
+    }
+    problem(daemon.get("/v1/tracks/1/thumbnail"), 404, "no_thumbnail");
+    assert_eq!(column(&walk(&daemon, "tracks", ""), "identity"), [other]);
+    let events = daemon.get("/v1/events").ok();
+    let redacted = list(&events["events"])
+        .iter()
+        .filter(|event| event["type"] == "reidd.redacted");
+    assert_eq!(
+        column(&Vec::from_iter(redacted.cloned()), "id"),
+        column(list(&export["events"]), "id")
+    );
+
+    let audit = walk(&daemon, "audit", "");
+    assert_eq!(column(&audit, "action"), ["forget", "export"]);
+    assert_eq!(column(&audit, "identity"), [&*id, &*id]);
+}
