@@ -1,15 +1,17 @@
 //! `reidd demo`.
 
 use std::collections::HashMap;
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
+use std::iter::Peekable;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
+use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::Context;
 use reqwest::Method;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::sleep;
 
 use super::events::{POLL, local, sentence};
 use super::output::{self, Format};
@@ -17,16 +19,18 @@ use super::remote::{CallError, Remote};
 use super::{simulate, status};
 use crate::config::{Config, Period};
 use crate::daemon::{self, Daemon};
-use crate::domain::{CameraId, Event, EventId, EventKind, TrackId};
+use crate::domain::{CameraId, Event, EventId, EventKind, Timestamp, TrackId};
 use crate::eval::stream::Fold;
-use crate::pipeline::host_time;
-use crate::simulate::{Plan, Scenario};
+use crate::pipeline::{Options, Payload, Pipeline, Submission, Timing, host_time};
+use crate::simulate::{Plan, Scenario, Sighting};
 use crate::store::query::EventPage;
 
 const USUAL_PORT: u16 = 8470;
 const UNATTENDED: Duration = Duration::from_secs(60);
 const ATTENDED: Duration = Duration::from_secs(24 * 3600);
 const SECONDS_BETWEEN_ARRIVALS: f64 = 4.0;
+/// Links are learnt only from decisions that have stood for a while.
+const HEAD_START: Duration = Duration::from_secs(240);
 const SEED: u64 = 1;
 
 /// Run the real daemon on a simulated site, with a console to watch it in
@@ -42,27 +46,57 @@ pub struct Args {
     format: Format,
 }
 
-/// Who each track really is. The daemon is never told.
-type Truth = HashMap<(CameraId, TrackId), u64>;
-
 pub fn run(args: Args) -> anyhow::Result<()> {
     let attended = std::io::stdout().is_terminal();
     let usual = if attended { ATTENDED } else { UNATTENDED };
     let duration = args.duration.map_or(usual, |period| period.0);
-    let plan = Plan {
-        people: (duration.as_secs_f64() / SECONDS_BETWEEN_ARRIVALS) as u64 + 1,
-        duration,
-        ..Scenario::Office.plan(SEED)
-    };
     let state = tempfile::Builder::new().prefix("reidd-demo-").tempdir();
     let state = state.context("cannot make a temporary folder; set TMPDIR")?;
-    daemon::runtime()?.block_on(async {
-        let stop = stop_signal()?;
-        let daemon = Daemon::start(configuration(&plan, state.path())?).await?;
-        let shown = show(plan, daemon.url(), args.format, stop).await;
-        daemon.stop().await;
-        shown
-    })
+    daemon::runtime()?.block_on(demonstrate(duration, state.path(), args.format))
+}
+
+async fn demonstrate(duration: Duration, state: &Path, format: Format) -> anyhow::Result<()> {
+    let mut stop = pin!(stop_signal()?);
+    // The site outlasts the demo, so that it is as busy at the end as at the start.
+    let open = (HEAD_START + duration) * 2;
+    let plan = Plan {
+        people: (open.as_secs_f64() / SECONDS_BETWEEN_ARRIVALS) as u64,
+        start: host_time() - HEAD_START,
+        duration: open,
+        ..Scenario::Office.plan(SEED)
+    };
+    let config = configuration(&plan, state)?;
+    let cameras = Vec::from_iter(plan.cameras.iter().map(CameraId::as_str)).join(", ");
+    say(
+        format,
+        format!(
+            "This site is simulated: drawn figures walk past {} cameras ({cameras}).\n\
+         The daemon is real. It gets only JPEG crops, and works out who is who.\n\
+         First it catches up on the last {} minutes, to learn the site.",
+            plan.cameras.len(),
+            HEAD_START.as_secs() / 60
+        ),
+    )?;
+    let mut site = Site {
+        sightings: plan.sightings().peekable(),
+        truth: HashMap::new(),
+    };
+    tokio::select! {
+        caught_up = site.send_backlog(config.clone(), plan.start + HEAD_START) => caught_up?,
+        () = &mut stop => return Ok(()),
+    }
+    let daemon = Daemon::start(config).await?;
+    let shown = show(site, &daemon, duration, format, stop).await;
+    daemon.stop().await;
+    shown
+}
+
+/// With --json, standard output holds the events alone.
+fn say(format: Format, text: String) -> std::io::Result<()> {
+    match format.json {
+        true => writeln!(std::io::stderr(), "{text}"),
+        false => output::line(text),
+    }
 }
 
 fn configuration(plan: &Plan, state: &Path) -> anyhow::Result<Config> {
@@ -96,86 +130,108 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 async fn show(
-    plan: Plan,
-    url: &str,
+    mut site: Site<impl Iterator<Item = Sighting>>,
+    daemon: &Daemon,
+    duration: Duration,
     format: Format,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<()> {
-    // With --json, standard output holds the events alone.
-    let say = |text: String| match format.json {
-        true => {
-            eprintln!("{text}");
-            Ok(())
-        }
-        false => output::line(text),
-    };
-    let cameras = Vec::from_iter(plan.cameras.iter().map(CameraId::as_str)).join(", ");
-    say(format!(
-        "This site is simulated: drawn figures walk past {} cameras ({cameras}).\n\
-         The daemon is real. It gets only JPEG crops over HTTP, and works out who is who.\n\n\
-         Console: {url}\n\
-         Ctrl-C stops the demo.\n",
-        plan.cameras.len()
-    ))?;
+    let url = daemon.url();
+    say(
+        format,
+        format!("\nConsole: {url}\nCtrl-C stops the demo.\n"),
+    )?;
     let remote = Remote::new(url.parse()?, None, None)?;
-    let mut truth = Truth::new();
     let mut narrator = Narrator {
         remote: &remote,
         format,
+        backlog_end: daemon.handle().status().last_event,
         after: EventId::default(),
         fold: Fold::default(),
     };
     tokio::select! {
-        walked = walk(plan, &remote, &mut truth) => walked?,
+        failure = site.send_live(&remote) => failure?,
         failure = narrator.follow() => failure?,
+        () = sleep(duration) => {}
         () = stop => {}
     }
     narrator.catch_up().await?;
 
-    truth.retain(|track, _| narrator.fold.identity(track).is_some());
-    let links = status::links(&remote).await?;
-    if !links.is_empty() {
-        say(format!(
-            "\nWhat it learnt of the site:\n{}",
-            status::link_table(&links).trim_end()
-        ))?;
-    }
-    if !truth.is_empty() {
-        let report = narrator.fold.report(truth);
-        say(format!(
-            "\nSightings: {}. People: {}. Identities found: {}. IDF1: {:.0}%.\n\
-             Drawn figures say nothing of accuracy on real people; the README gives that.",
-            report.tracks, report.people, report.last.identities, report.last.idf1
-        ))?;
-    }
-    Ok(())
+    site.truth
+        .retain(|track, _| narrator.fold.identity(track).is_some());
+    let report = narrator.fold.report(site.truth);
+    Ok(say(
+        format,
+        format!(
+            "\nWhat it learnt of the site:\n{}\n\
+         It made {} identities of {} sightings of {} people, for an IDF1 of {:.0}%.\n\
+         Drawn figures say nothing of accuracy on real people; the README gives that.",
+            status::link_table(&status::links(&remote).await?),
+            report.last.identities,
+            report.tracks,
+            report.people,
+            report.last.idf1
+        ),
+    )?)
 }
 
-/// Uploads each crop as its moment comes.
-async fn walk(mut plan: Plan, remote: &Remote, truth: &mut Truth) -> anyhow::Result<()> {
-    let started = Instant::now();
-    plan.start = host_time();
-    let end = plan.start + plan.duration;
-    for sighting in plan.sightings().take_while(|sighting| sighting.time < end) {
-        sleep_until(started + Duration::from_secs_f64(sighting.time.seconds_since(plan.start)))
-            .await;
-        let track = sighting.track.clone();
-        truth.extend(track.map(|track| ((sighting.camera.clone(), track), sighting.person)));
-        let upload = simulate::upload(remote, &sighting).query(&[("time", sighting.time)]);
-        match remote.ask::<serde::de::IgnoredAny>(upload).await {
-            // As after the host has slept. The console shows refusals, and the next may do.
-            Ok(_) | Err(CallError::Refused(_)) => {}
-            Err(error) => return Err(error.into()),
-        }
+struct Site<I: Iterator> {
+    sightings: Peekable<I>,
+    /// Who each track sent so far really is. The daemon is never told.
+    truth: HashMap<(CameraId, TrackId), u64>,
+}
+
+impl<I: Iterator<Item = Sighting>> Site<I> {
+    fn next_before(&mut self, end: Timestamp) -> Option<Sighting> {
+        let sighting = self.sightings.next_if(|sighting| sighting.time < end)?;
+        let track = (sighting.track.clone()).map(|track| (sighting.camera.clone(), track));
+        self.truth
+            .extend(track.map(|track| (track, sighting.person)));
+        Some(sighting)
     }
-    sleep_until(started + plan.duration).await;
-    Ok(())
+
+    /// Takes the past through the pipeline as fast as it goes, as a daemon does after downtime.
+    async fn send_backlog(&mut self, config: Config, now: Timestamp) -> anyhow::Result<()> {
+        let (mut pipeline, _backlog) = Pipeline::start(config.into(), Options::default())?;
+        while let Some(sighting) = self.next_before(now) {
+            let image = Payload::Image(sighting.jpeg().into());
+            let submission = Submission {
+                track: sighting.track,
+                time: Some(sighting.time),
+                end: sighting.end,
+                timing: Timing::Backlog,
+                ..Submission::new(sighting.camera, image)
+            };
+            pipeline.handle().enqueue(submission).await?;
+        }
+        pipeline.drain().await;
+        Ok(())
+    }
+
+    /// Uploads each crop as its moment comes.
+    async fn send_live(&mut self, remote: &Remote) -> anyhow::Result<()> {
+        while let Some(sighting) = self.next_before(Timestamp::MAX) {
+            sleep(Duration::from_secs_f64(
+                sighting.time.seconds_since(host_time()).max(0.0),
+            ))
+            .await;
+            let upload = simulate::upload(remote, &sighting).query(&[("time", sighting.time)]);
+            match remote.ask::<serde::de::IgnoredAny>(upload).await {
+                // As after the host has slept. The console shows refusals, and the next may do.
+                Ok(_) | Err(CallError::Refused(_)) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Reads the daemon's events as any consumer would, and prints them.
 struct Narrator<'a> {
     remote: &'a Remote,
     format: Format,
+    /// Events up to this one are not told in words.
+    backlog_end: EventId,
     after: EventId,
     fold: Fold<(CameraId, TrackId)>,
 }
@@ -189,26 +245,40 @@ impl Narrator<'_> {
     }
 
     async fn catch_up(&mut self) -> anyhow::Result<()> {
-        let request = self.remote.request(Method::GET, &["events"]);
-        let page: EventPage = self
-            .remote
-            .ask(request.query(&[("after", self.after)]))
-            .await?;
-        self.after = page.next;
-        for line in page.events {
-            let event = serde_json::from_str::<Event>(line.get())?.occurrence;
-            (self.fold).apply(&event, |decision| {
-                (decision.camera.clone(), decision.track.clone())
-            });
-            match event.kind {
-                _ if self.format.json => output::line(line)?,
-                EventKind::TrackEnded(_) | EventKind::Expired(_) => {}
-                _ => output::line(format_args!(
-                    "{}  {}",
-                    local(event.time, "%T"),
-                    sentence(&event)
-                ))?,
+        loop {
+            let request = self.remote.request(Method::GET, &["events"]);
+            let page: EventPage = self
+                .remote
+                .ask(request.query(&[("after", self.after)]))
+                .await?;
+            self.after = page.next;
+            page.events
+                .iter()
+                .try_for_each(|line| self.tell(line.get()))?;
+            if page.next >= page.latest {
+                return Ok(());
             }
+        }
+    }
+
+    fn tell(&mut self, line: &str) -> anyhow::Result<()> {
+        let Event {
+            id,
+            occurrence: event,
+            ..
+        } = serde_json::from_str(line)?;
+        (self.fold).apply(&event, |decision| {
+            (decision.camera.clone(), decision.track.clone())
+        });
+        match event.kind {
+            _ if self.format.json => output::line(line)?,
+            _ if id <= self.backlog_end => {}
+            EventKind::TrackEnded(_) | EventKind::Expired(_) => {}
+            _ => output::line(format_args!(
+                "{}  {}",
+                local(event.time, "%T"),
+                sentence(&event)
+            ))?,
         }
         Ok(())
     }
