@@ -17,7 +17,7 @@ use super::paging::Limit;
 use super::problem::Problem;
 use crate::domain::{BoundingBox, CameraId, CropRef, IdentityId, Timestamp, TrackId, TrackKey};
 use crate::pipeline::{Once, Payload, Rejection, Submission};
-use crate::store::query::Identity;
+use crate::store::query::{Identity, Track};
 
 const KEY_LASTS: Duration = Duration::from_secs(3600);
 const MAX_REFERENCE_BYTES: usize = 1024;
@@ -147,7 +147,7 @@ struct Match {
     /// From -1 to 1, by appearance alone. It ranks identities, and is not a probability.
     similarity: f64,
     /// The identity's most similar track.
-    track_key: TrackKey,
+    track: Option<Track>,
     identity: Identity,
 }
 
@@ -164,15 +164,14 @@ pub async fn search(
     let matches = app.read(move |store| {
         let mut matches = Vec::new();
         for likeness in found {
-            matches.extend(
-                store
-                    .identity_in_brief(likeness.identity)?
-                    .map(|identity| Match {
-                        similarity: likeness.similarity,
-                        track_key: likeness.track_key,
-                        identity,
-                    }),
-            );
+            // It may have been erased since the search.
+            if let Some(identity) = store.identity_in_brief(likeness.identity)? {
+                matches.push(Match {
+                    similarity: likeness.similarity,
+                    track: store.track(likeness.track_key)?,
+                    identity,
+                });
+            }
         }
         Ok(Matches { matches })
     });

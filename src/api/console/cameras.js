@@ -43,10 +43,10 @@ function cameraRow(camera, now) {
 /** @param {Link} link */
 function linkRow(link) {
   const { low_seconds: low, median_seconds: median, high_seconds: high } = link;
-  const range = low !== null && high !== null && note(` ${span(low)} to ${span(high)}`);
+  const range = low !== null && high !== null && note(` · mostly ${span(low)} to ${span(high)}`);
   return [
     h("span", {}, `${link.from} → ${link.to} `, link.stated && badge("plain", "stated")),
-    h("span", {}, median === null ? "not yet taken" : h("b", {}, span(median), " "), range),
+    h("span", {}, median === null ? "not yet taken" : h("b", {}, span(median)), range),
     percent(link.share),
     count(Math.round(link.transits)),
   ];

@@ -27,13 +27,15 @@ function timeline({ id, tracks }) {
   /** @type {(kind: string, x1: string, y1: number, x2: string, y2: number) => SVGElement} */
   const line = (kind, x1, y1, x2, y2) => svg("line", { class: kind, x1, y1, x2, y2 });
 
-  const marks = tracks.flatMap((track, place) => {
-    const [before, lane] = [tracks[place - 1], y(track.camera)];
-    const linked = track.decided !== "created";
-    const kind = `way ${linked ? parts.confidence(track.probability) : "plain"}`;
+  const ways = tracks.map((track, place) => {
+    const before = tracks[place - 1];
+    const kind = `way ${track.decided === "created" ? "plain" : parts.confidence(track.probability)}`;
+    return before && line(kind, x(before.last), y(before.camera), x(track.first), y(track.camera));
+  });
+  const marks = tracks.flatMap((track) => {
+    const [lane, linked] = [y(track.camera), track.decided !== "created"];
     const label = svg("text", { x: x(track.first), y: lane - 11 }, percent(track.probability));
     return [
-      before && line(kind, x(before.last), y(before.camera), x(track.first), lane),
       line("pass", x(track.first), lane, x(track.last), lane),
       linked && tracks.length <= MOST_LABELLED && label,
     ];
@@ -46,7 +48,7 @@ function timeline({ id, tracks }) {
     "div",
     { class: "timeline", "--hue": parts.hue(id) },
     h("div", { class: "lanes" }, ...cameras.map((camera) => h("span", { title: camera }, camera))),
-    svg("svg", { ...size, role: "img", "aria-label": label }, ...lanes, ...marks),
+    svg("svg", { ...size, role: "img", "aria-label": label }, ...lanes, ...ways, ...marks),
     h("div", { class: "ticks" }, ...ticks),
   );
 }
@@ -77,6 +79,7 @@ function step(track, before) {
       h("span", {}, h("b", {}, percent(probability)), isNew ? " someone new" : " this person"),
       h("span", { class: "bar", "--share": probability }),
       rival &&
+        rival.probability >= 0.01 &&
         note(
           `${percent(rival.probability)} runner-up `,
           parts.identityLink(rival.identity, track.track_key),

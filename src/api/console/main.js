@@ -110,7 +110,11 @@ async function update() {
   if (signingIn) return;
   view ??= open(status);
   const current = view;
-  await current.update(status);
+  // A daemon at fault may refuse the view its data, and the faults must still be shown.
+  const refusal = await current.update(status).catch((error) => {
+    if (error instanceof Refusal && error.status !== 401) return error.message;
+    throw error;
+  });
   if (view !== current) return;
   if (!current.root.isConnected) {
     main.replaceChildren(current.root);
@@ -127,6 +131,7 @@ async function update() {
   const { error } = status.reloads;
   show(
     notices,
+    refusal ? notice("warn", "This view is out of date", refusal) : null,
     ...status.faults.slice(0, 5).map((fault) => notice("bad", fault.component, fault.message)),
     status.faults.length > 5 && notice("bad", "More faults", "reidd status lists them all."),
     ...status.notices.slice(0, 3).map((one) => notice("warn", one.component, one.message)),

@@ -127,9 +127,9 @@ export function sighting(track) {
 /**
  * One identity in a list: its latest tracks, as a strip.
  * @param {Identity} identity
- * @param {Child} [remark]
+ * @param {Child} [lead] Goes before it.
  */
-export function journey(identity, remark) {
+export function journey(identity, lead) {
   const { tracks } = identity;
   const stops = tracks.flatMap((track, place) => {
     const before = tracks[place - 1];
@@ -146,13 +146,13 @@ export function journey(identity, remark) {
   return h(
     "li",
     { class: "journey" },
+    lead,
     h(
       "div",
-      {},
+      { class: "who" },
       identityLink(identity.id),
       note(several(identity.track_count, "sighting")),
       note("last at ", time(identity.last_seen)),
-      remark,
     ),
     h("div", { class: "strip" }, h("ol", {}, ...stops)),
   );

@@ -3,7 +3,8 @@
 /** @import {Matches, Status, View} from "./types.js" */
 import { ask, explain } from "./daemon.js";
 import { h, show } from "./dom.js";
-import { badge, cameraChoice, empty, field, journey, note, panel } from "./parts.js";
+import { cameraChoice, empty, field, journey, note, panel } from "./parts.js";
+import { thumbnail } from "./thumbnail.js";
 
 /**
  * Lets a pointer drag a box over the picture, and writes it into `box` in the picture's pixels.
@@ -68,9 +69,16 @@ export function search(status) {
     const query = { box: box.value, camera: camera.value, limit: 10 };
     const outcome = await ask("search", query, { method: "POST", body: file }).then(
       (/** @type {Matches} */ { matches }) => {
-        const rows = matches.map((match) =>
-          journey(match.identity, badge("plain", `similarity ${match.similarity.toFixed(2)}`)),
-        );
+        const rows = matches.map(({ identity, similarity, track }) => {
+          const score = [h("b", {}, similarity.toFixed(2)), note("similarity")];
+          const likest = h(
+            "div",
+            { class: "likest" },
+            track && thumbnail(track),
+            h("div", {}, ...score),
+          );
+          return journey(identity, likest);
+        });
         return rows.length > 0
           ? h("ol", { class: "journeys" }, ...rows)
           : empty("No one to compare with", "Search again once a camera has seen someone.");

@@ -77,7 +77,7 @@
  * @typedef {{tracks: Track[], next: string | null}} TrackPage
  * @typedef {{identities: Identity[]}} IdentityPage
  * @typedef {{links: Link[], next: string | null}} LinkPage
- * @typedef {{matches: {similarity: number, identity: Identity}[]}} Matches
+ * @typedef {{matches: {similarity: number, track: Track | null, identity: Identity}[]}} Matches
  * @typedef {{identity: string, note: string}} Erasure
  */
 

@@ -152,6 +152,11 @@ impl Reader {
         Ok(TrackPage { tracks, next })
     }
 
+    pub fn track(&self, key: TrackKey) -> Result<Option<Track>, StoreError> {
+        let sql = format!("{SELECT} WHERE t.key = ?");
+        self.read(|db| db.prepare_cached(&sql)?.query_row([key], read).optional())
+    }
+
     /// A track's JPEG, if one is kept.
     pub fn thumbnail(&self, track: TrackKey) -> Result<Option<Vec<u8>>, StoreError> {
         self.read(|db| {
