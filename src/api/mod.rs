@@ -34,7 +34,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::health::LinkPage;
 pub use self::identities::Erasure;
 use self::problem::Problem;
-pub use self::tls::{check_tls, pinned_client, provider as tls_provider};
+pub use self::tls::check_tls;
 use crate::config::{self, Config, Scope};
 use crate::pipeline::Handle;
 use crate::store::{Reader, StoreError};
@@ -65,7 +65,7 @@ pub struct Server {
 impl Server {
     /// Opens the port. Call it once uploads can be taken.
     pub async fn bind(config: &Config) -> Result<Self, ServeError> {
-        let tls = config.access.tls.as_ref().map(tls::acceptor).transpose()?;
+        let tls = tls::acceptor(config)?;
         let address = config.listen;
         let failed = |cause| ServeError::Listen { address, cause };
         let listener = TcpListener::bind(address).await.map_err(failed)?;
@@ -102,7 +102,7 @@ impl Server {
         let current_tls = move || {
             let config = pipeline.config();
             if !Arc::ptr_eq(&known, &config) {
-                match config.access.tls.as_ref().map(tls::acceptor).transpose() {
+                match tls::acceptor(&config) {
                     Ok(renewed) => tls = renewed,
                     Err(problem) => tracing::error!("{problem}; TLS stays as it was"),
                 }

@@ -139,7 +139,7 @@ async fn show(
     let url = daemon.url();
     say(
         format,
-        format!("\nConsole: {url}\nCtrl-C stops the demo.\n"),
+        format!("\nConsole: {url}\nTry too: reidd status --url {url}\nCtrl-C stops the demo.\n"),
     )?;
     let remote = Remote::new(url.parse()?, None, None)?;
     let mut narrator = Narrator {

@@ -4,15 +4,14 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Context;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::exit::UsageError;
-use crate::api;
-use crate::config::{self, Config, Scope};
+use crate::client::tls;
+use crate::config::{self, ClientTls, Config, Scope};
 
 const TOKEN_VARIABLE: &str = "REIDD_TOKEN";
 /// Longer than the pause between an event stream's keep-alive comments.
@@ -27,7 +26,7 @@ pub struct Target {
     /// The daemon's address, such as http://127.0.0.1:8470. If it needs a token, set REIDD_TOKEN
     #[arg(long, value_parser = web_address)]
     pub url: Option<Url>,
-    /// With an https URL, trust this certificate alone, instead of the system's authorities
+    /// With an https URL, trust the certificates in this file instead of the system's
     #[arg(long, value_name = "FILE", requires = "url")]
     cert: Option<PathBuf>,
 }
@@ -85,7 +84,10 @@ pub struct Problem {
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
 pub enum CallError {
-    #[error("cannot reach reidd at {url}: {cause}. Is it running?")]
+    #[error(
+        "cannot reach reidd at {url}: {cause}. Is it running{}?",
+        certified(url)
+    )]
     Unreachable { url: Url, cause: String },
     #[error("{}", .0.detail)]
     Refused(Problem),
@@ -93,6 +95,13 @@ pub enum CallError {
     Unauthorised,
     #[error("the answer from {url} (HTTP {status}) is not that of reidd {}", env!("CARGO_PKG_VERSION"))]
     Unexpected { url: Url, status: u16 },
+}
+
+fn certified(url: &Url) -> &'static str {
+    match url.scheme() {
+        "https" => ", with a certificate that you trust",
+        _ => "",
+    }
 }
 
 #[derive(Clone)]
@@ -104,23 +113,18 @@ pub struct Remote {
 
 impl Remote {
     pub fn new(url: Url, token: Option<String>, cert: Option<&Path>) -> anyhow::Result<Self> {
-        let _ = api::tls_provider().install_default();
-        let builder = reqwest::Client::builder()
+        let trust = tls::config(&ClientTls {
+            ca: cert.map(Path::to_owned),
+            ..ClientTls::default()
+        })?;
+        let client = reqwest::Client::builder()
+            .tls_backend_preconfigured(trust)
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(Duration::from_secs(5))
             .pool_idle_timeout(Duration::from_secs(5))
-            .read_timeout(READ_TIMEOUT);
-        let builder = match cert {
-            Some(path) => builder.tls_backend_preconfigured(
-                api::pinned_client(path)
-                    .with_context(|| format!("cannot read the certificate {}", path.display()))?,
-            ),
-            // A host with no authorities installed can still speak plain HTTP.
-            None if url.scheme() == "http" => builder.tls_certs_only([]),
-            None => builder,
-        };
-        let client = builder.build()?;
+            .read_timeout(READ_TIMEOUT)
+            .build()?;
         Ok(Self { client, url, token })
     }
 

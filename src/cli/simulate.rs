@@ -99,11 +99,15 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
 /// Files are named `<camera>/<track>/<time>.jpg`, so that each camera's folder can also be a feed.
 fn write(plan: &Plan, out: &Path) -> anyhow::Result<Written> {
+    fs::create_dir_all(out)?;
+    let manifest = out.join("manifest.csv");
+    anyhow::ensure!(
+        !manifest.exists(),
+        "it already has a manifest.csv: remove that, or name another folder"
+    );
     let crops = plan.sightings().count();
     let bar = Bar::default();
     bar.begin("Drawing crops", crops);
-    fs::create_dir_all(out)?;
-    let manifest = out.join("manifest.csv");
     let mut rows = csv::Writer::from_path(&manifest)?;
     rows.write_record(["path", "camera", "time", "track", "person"])?;
     for (number, sighting) in plan.sightings().enumerate() {

@@ -200,7 +200,7 @@ fn tls_is_served_trusted_by_commands_and_renewed_by_a_reload() {
     };
     assert!(complaint_of(by_url(""), 1).contains("REIDD_TOKEN"));
     certify(&site, "cert.pem", "key.pem");
-    assert!(complaint_of(by_url(&secret("read")), 1).contains("reload the daemon"));
+    assert!(complaint_of(by_url(&secret("read")), 1).contains("a certificate that you trust"));
     reload(&daemon);
     assert_eq!(json_of(by_url(&secret("read")))["ready"], true);
 

@@ -176,6 +176,18 @@ fn simulate_sends_load_to_the_daemons_own_cameras() {
 }
 
 #[test]
+fn simulate_leaves_an_existing_manifest_alone() {
+    let site = Site::new("");
+    site.write("manifest.csv", "mine");
+    let output = reidd()
+        .args(["simulate", "--out"])
+        .arg(site.path(""))
+        .output();
+    assert!(complaint_of(output.unwrap(), 1).contains("already has a manifest.csv"));
+    assert_eq!(std::fs::read(site.path("manifest.csv")).unwrap(), b"mine");
+}
+
+#[test]
 fn the_demo_matches_someone_with_its_port_taken_and_leaves_nothing() {
     let _taken = TcpListener::bind("127.0.0.1:8470");
     let temporary = tempfile::tempdir().unwrap();

@@ -6,8 +6,9 @@ use base64::Engine;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::harness::{Daemon, Reply, now_millis, picture};
-use crate::{list, office, populate, problem, text};
+use crate::commands::printed;
+use crate::harness::{Daemon, Reply, Site, now_millis, picture};
+use crate::{OFFICE, list, office, populate, problem, text};
 
 /// Every item of a list, a few at a time.
 pub fn walk(daemon: &Daemon, name: &str, query: &str) -> Vec<Value> {
@@ -121,6 +122,22 @@ fn lists_filter_by_camera_and_time() {
         column(&walk(&daemon, "links", "camera=canteen"), "from"),
         ["corridor"]
     );
+}
+
+#[test]
+fn a_backup_is_a_whole_store_and_leaves_no_copy() {
+    let (site, daemon) = office("");
+    let id = daemon.show("lobby", "1", picture(0, 0));
+    let backup = daemon.request(Method::GET, "/v1/backup").send().unwrap();
+    let elsewhere = Site::new(OFFICE);
+    elsewhere.write("backup", backup.bytes().unwrap());
+    printed(elsewhere.run(&["restore", "backup"]));
+    assert_eq!(
+        column(&walk(&elsewhere.start(), "identities", ""), "id"),
+        [id]
+    );
+    assert_eq!(column(&walk(&daemon, "audit", ""), "action"), ["backup"]);
+    assert!(!site.path("state/outgoing").exists());
 }
 
 #[test]
