@@ -13,7 +13,9 @@ use super::progress::Bar;
 use crate::config::{Config, ModelChoice, Problem};
 use crate::daemon::{self, DaemonError, ReplayError, Replayed};
 use crate::dataset::{Row, Stream};
+use crate::domain::Probability;
 use crate::eval::stream::{Report, Score};
+use crate::identity::Part;
 
 /// Run recorded crops through the workers, matcher and store, as fast as possible
 ///
@@ -38,8 +40,18 @@ pub struct Args {
     /// Worker threads; their number changes no decision [default: one for each core]
     #[arg(long, value_name = "N")]
     workers: Option<NonZeroUsize>,
+    /// The probability that a link needs, in place of the configuration's
+    #[arg(long, value_name = "P", value_parser = probability)]
+    min_probability: Option<Probability>,
+    /// Turn parts of the matcher off, to measure what they add
+    #[arg(long, value_name = "PART", value_delimiter = ',')]
+    without: Vec<Part>,
     #[command(flatten)]
     format: Format,
+}
+
+fn probability(text: &str) -> anyhow::Result<Probability> {
+    Ok(text.parse::<f64>()?.try_into()?)
 }
 
 #[derive(Serialize)]
@@ -128,6 +140,8 @@ fn configure(args: &Args, rows: &[Row]) -> anyhow::Result<Config> {
     };
     config.model = args.model.clone().or(config.model);
     config.workers = args.workers.or(config.workers);
+    config.matching.min_probability = args.min_probability.or(config.matching.min_probability);
+    config.matching.without = args.without.clone();
     Ok(config)
 }
 

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use super::values::{self, Period, Size, written_as_text};
 use super::{Context, Problem};
 use crate::domain::Probability;
+use crate::identity::Part;
 
 const HOUR: u64 = 3600;
 
@@ -73,6 +74,9 @@ pub struct Matching {
     pub min_probability: Option<Probability>,
     /// A track ends after this long with no crop. The default is 30s.
     pub track_gap: Option<Period>,
+    /// Not a key: only `reidd replay` turns parts off.
+    #[serde(skip)]
+    pub without: Vec<Part>,
 }
 
 impl Matching {

@@ -109,14 +109,16 @@ impl Daemon {
         check::before_start(&config)?;
         let config = Arc::new(config);
         let options = integrations::options(&config);
-        let (pipeline, backlog) = block_in_place(|| Pipeline::start(config.clone(), options))?;
+        // In this order, so that a failed start closes the pipeline before the clock is let go.
+        let (backlog, pipeline);
+        (pipeline, backlog) = block_in_place(|| Pipeline::start(config.clone(), options))?;
         let handle = pipeline.handle();
         let log = Log::open(handle, true).await?;
         let log = Task::spawn(|stop| log.run(stop));
         let folders = block_in_place(|| Folders::start(handle))?;
         let integrations = Integrations::start(handle);
-        drop(backlog);
         let server = Server::bind(&config).await?;
+        drop(backlog);
         let url = server.url();
         let server = Task::spawn(|stop| server.serve(handle.clone(), stop));
         Ok(Self {
@@ -146,6 +148,8 @@ impl Daemon {
         old.check_reload(&config)?;
         api::check_tls(&config)?;
         integrations::check(&config)?;
+        // A backlog that is interrupted here must find the matcher's time where it left it.
+        let _backlog = handle.backlog();
         let with_folder = |camera: &&Camera| camera.folder.is_some();
         if !old
             .cameras
@@ -168,6 +172,8 @@ impl Daemon {
     /// Stops taking crops, commits and answers those taken, writes out their events, and closes
     /// the store. Open tracks stay open, and carry on after the next start.
     pub async fn stop(mut self) {
+        // Time stands still from here, for the sake of any backlog that is not yet read.
+        let _backlog = self.handle().backlog();
         block_in_place(|| self.folders = None);
         tokio::join!(self.server.finish(), self.integrations.stop_feeds());
         self.pipeline.drain().await;

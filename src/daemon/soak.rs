@@ -62,7 +62,7 @@ fn processor_time() -> Duration {
 }
 
 fn an_hour_of_crops(count: usize) -> Vec<(Sighting, Embedding, Quality)> {
-    let (model, mut plan) = (Model::bundled(), Scenario::Office.plan(1));
+    let (model, mut plan) = (Model::bundled(), Scenario::Dark.plan(1));
     plan.duration = HOUR;
     let embed = |sighting: Sighting| {
         let crop = crop::decode(&sighting.jpeg(), None, Rules::Feed).unwrap();

@@ -11,7 +11,9 @@ use super::{
     CameraStatus, Fault, FollowerStatus, Rejection, Reloads, Shared, Stages, Status, Tally,
     host_time, lock,
 };
+use crate::config::Config;
 use crate::domain::{CameraId, CropRef, EventId, EventKind, Occurrence, StoreId, Timestamp};
+use crate::identity::Matcher;
 
 /// A notice is shown for this long.
 const NOTICE_LASTS: Duration = Duration::from_secs(600);
@@ -130,11 +132,15 @@ impl Posts {
 }
 
 impl Board {
-    pub fn new(store: StoreId, identities: usize) -> Self {
-        let posts = Mutex::new(Posts {
-            identities,
+    pub fn new(store: StoreId, matcher: &Matcher, config: &Config) -> Self {
+        let mut posts = Posts {
+            identities: matcher.len(),
             ..Posts::default()
-        });
+        };
+        for camera in &config.cameras {
+            posts.camera(&camera.id).silent = matcher.is_silent(&camera.id);
+        }
+        let posts = Mutex::new(posts);
         Self {
             store,
             started: host_time(),

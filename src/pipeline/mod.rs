@@ -115,7 +115,7 @@ impl Pipeline {
             model,
             reader: store.reader(),
             intake: Intake::new(config.worker_count()),
-            board: Board::new(store.id(), matcher.len()),
+            board: Board::new(store.id(), &matcher, &config),
             clock: (!options.recorded).then(|| Mutex::new(Clock::resume(times))),
             commands,
             deferred: Mutex::default(),

@@ -58,7 +58,7 @@ pub fn settings(config: &Config) -> Settings {
         max: link.max.map(|period| period.0),
     });
     Settings {
-        without: Vec::new(),
+        without: config.matching.without.clone(),
         retention: config.gallery.retention.0,
         max_age: config.gallery.max_age.0,
         max_identities: config.gallery.max_identities.get(),

@@ -17,12 +17,14 @@ fn appearances(site: &Site) -> Vec<Vec<u8>> {
 }
 
 fn pieces_in_state(site: &Site, pieces: &HashSet<&[u8]>) -> usize {
-    let starts: HashSet<u8> = pieces.iter().map(|piece| piece[0]).collect();
-    let starts: Vec<bool> = (0..=255).map(|byte| starts.contains(&byte)).collect();
+    // Most places are ruled out by their first three bytes, which is much quicker than hashing.
+    let start = |bytes: &[u8]| u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0]) as usize;
+    let mut starts = vec![false; 1 << 24];
+    pieces.iter().for_each(|piece| starts[start(piece)] = true);
     let files = files_in(&site.path("state"));
     let windows = files.values().flat_map(|bytes| bytes.windows(PIECE));
     windows
-        .filter(|window| starts[usize::from(window[0])] && pieces.contains(window))
+        .filter(|window| starts[start(window)] && pieces.contains(window))
         .count()
 }
 

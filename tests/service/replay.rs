@@ -53,7 +53,7 @@ fn the_result_is_the_fold_of_the_events_whatever_the_workers_or_labels() {
             .trim_start_matches("reidd.identity.")
         {
             "created" | "matched" | "reassigned" => {
-                drop(folded.insert([data["camera"].as_str(), data["track"].as_str()], subject))
+                folded.insert([data["camera"].as_str(), data["track"].as_str()], subject);
             }
             "merged" => folded
                 .values_mut()
