@@ -233,10 +233,6 @@ fn read_date(format: &str, text: &str, zone: &TimeZone, near: Timestamp) -> Opti
 }
 
 impl Pattern {
-    pub fn fits(&self, path: &str) -> bool {
-        self.regex.is_match(path)
-    }
-
     /// What a relative path says, if it fits. A local time that occurs twice, as summer time
     /// ends, is taken to be the one nearer `modified`.
     pub fn read(
@@ -404,7 +400,7 @@ mod tests {
         ) {
             if let Ok(pattern) = text.parse::<Pattern>() {
                 let found = pattern.read(&path, &TimeZone::UTC, Timestamp::MIN);
-                prop_assert_eq!(found.is_some(), pattern.fits(&path));
+                prop_assert_eq!(found.is_some(), pattern.regex.is_match(&path));
             }
         }
     }

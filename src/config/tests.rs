@@ -42,6 +42,10 @@ fn errors_name_the_key_and_the_remedy() {
     let top = |keys: &str| format!("{}\n{keys}", camera(""));
     for (text, expected) in [
         (String::new(), "state_dir: is required"),
+        ("state_dir:\ncameras: []".into(), "state_dir: has no value"),
+        ("```yaml\nstate_dir: s\n```".into(), "remove the ``` lines"),
+        (top("workers: '2'"), "workers: expected a number"),
+        (top("workers: 0"), "workers: expected a whole number"),
         ("state_dir: s".into(), "cameras: is required"),
         ("state_dir: s\ncameras: []".into(), "cameras: is empty"),
         (
