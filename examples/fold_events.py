@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Fold reidd's events into identities, and print each one's tracks as JSON.
 
+Give it the log's segments, or lines on standard input:
+
     python3 fold_events.py /var/log/reidd/*.jsonl
     reidd events --json | python3 fold_events.py
 """
@@ -41,10 +43,11 @@ class Identities:
 
 def main() -> None:
     identities = Identities()
-    for line in fileinput.input(encoding="utf-8"):
-        # The last line of a segment may be still on its way.
-        if line.endswith("\n"):
-            identities.fold(json.loads(line))
+    with fileinput.input(encoding="utf-8") as lines:
+        for line in lines:
+            # The last line of a segment may be still on its way.
+            if line.endswith("\n"):
+                identities.fold(json.loads(line))
     print(json.dumps({who: tracks for who, tracks in identities.tracks.items() if tracks}))
 
 

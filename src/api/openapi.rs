@@ -129,7 +129,7 @@ impl Route {
                 (query["required"].as_array()).is_some_and(|all| all.contains(&json!(name)));
             all.push(json!({
                 "in": "query", "name": name, "required": required,
-                "description": schema["description"], "schema": schema,
+                "description": schema["description"], "schema": never_null(schema),
             }));
         }
         all.extend(self.headers.iter().map(|(name, meaning)| {
@@ -137,6 +137,18 @@ impl Route {
         }));
         all
     }
+}
+
+/// A parameter is left out, where an optional field of a JSON object would be null.
+fn never_null(schema: &Value) -> Value {
+    let mut schema = schema.pointer("/anyOf/0").unwrap_or(schema).clone();
+    if let Some(kind) = schema.pointer("/type/0").cloned() {
+        schema["type"] = kind;
+    }
+    if let Some(keywords) = schema.as_object_mut() {
+        keywords.retain(|_, value| !value.is_null());
+    }
+    schema
 }
 
 /// The OpenAPI 3.1 document of these routes.

@@ -44,6 +44,8 @@ fn every_operation_answers_as_the_document_says() {
                 manual.contains(&format!("`{method} {template}`")),
                 "{method} {template}"
             );
+            let parameters = operation["parameters"].to_string();
+            assert!(!parameters.contains("null"), "{parameters}");
             let track = &daemon.get("/v1/tracks").ok()["tracks"][0];
             let path = (template.replace("cameras/{id}", "cameras/lobby"))
                 .replace("{id}", text(&track["identity"]))

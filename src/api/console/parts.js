@@ -6,6 +6,8 @@ import { h } from "./dom.js";
 import { thumbnail } from "./thumbnail.js";
 import { clock, percent, secondsBetween, several, spaced, span } from "./words.js";
 
+const QUIET_MILLIS = 3600 * 1000;
+
 /**
  * Ids are random, so their first digits make a fair colour.
  * @param {string} id
@@ -78,11 +80,12 @@ export function cameraChoice(cameras, none) {
  * @param {Camera} camera
  * @returns {["good" | "warn" | "bad" | "plain", string]}
  */
-export function health({ silent, accepted, refused }) {
+export function health({ silent, accepted, refused, last_crop: last }) {
   const refusals = Object.values(refused).reduce((sum, count) => sum + count, 0);
   if (silent) return ["bad", "silent"];
   if (refusals > accepted / 10) return ["warn", "many refusals"];
-  return accepted > 0 ? ["good", "receiving"] : ["plain", "no crops yet"];
+  if (last === null) return ["plain", "no crops yet"];
+  return Date.now() - Date.parse(last) < QUIET_MILLIS ? ["good", "receiving"] : ["plain", "quiet"];
 }
 
 /** @param {number} probability */
