@@ -1,0 +1,143 @@
+#!/usr/bin/env bash
+# Checks each way of installing reidd, outside the checkout.
+#
+# usage: packaging/check.sh [crate] [git] [deb [BINARY]]      (default: all; deb needs root)
+#
+# Builds are of the dev profile and share the checkout's target directory, so only reidd itself is
+# compiled, and that without optimisation. `git` installs what is committed.
+set -euo pipefail
+
+source=$(cd "$(dirname "$0")/.." && pwd)
+target=${CARGO_TARGET_DIR:-$source/target}
+work=$(mktemp -d)
+daemon=
+trap '[[ -z $daemon ]] || kill "$daemon"; rm -rf "$work"' EXIT
+caller=$PWD
+cd "$work"
+
+fail() {
+    echo "packaging: $*" >&2
+    exit 1
+}
+
+# start BINARY CONFIG: sets `daemon` and `url`.
+start() {
+    : >run.log
+    "$1" run --config "$2" 2>run.log &
+    daemon=$!
+    for _ in {1..600}; do
+        url=$(sed -n 's/.*listening on //p' run.log)
+        [[ -z $url ]] || return 0
+        kill -0 "$daemon" || break
+        sleep 0.1
+    done
+    fail "reidd run did not start: $(cat run.log)"
+}
+
+stop() {
+    kill "$daemon"
+    wait "$daemon" || fail "reidd run did not stop cleanly: $(cat run.log)"
+    daemon=
+}
+
+# show_someone BINARY: uploads a crop to the running daemon, and prints the identity.
+show_someone() {
+    [[ -d crops ]] || "$1" simulate --people 1 --duration 20s --seed 1 --out crops >/dev/null
+    local crop
+    crop=$(find crops -name '*.jpg' -print -quit)
+    curl -fsS --data-binary "@$crop" "$url/v1/cameras/lobby/crops?track=1&end=true" |
+        grep -oP '"identity":"\K\w+'
+}
+
+# install_and_try NAME CARGO_INSTALL_ARGUMENTS...
+install_and_try() {
+    local name=$1 reidd=$work/$1/bin/reidd
+    shift
+    cargo install --quiet --locked --debug --config profile.dev.package.reidd.opt-level=0 \
+        --target-dir "$target" --root "$work/$name" "$@"
+    "$reidd" demo --duration 10s >demo.out
+    grep -q 'http://127.0.0.1' demo.out || fail "reidd demo printed no address"
+    printf 'state_dir: state\nlisten: 127.0.0.1:0\ncameras: [{ id: lobby }]\n' >"$name/reidd.yaml"
+    start "$reidd" "$name/reidd.yaml"
+    show_someone "$reidd" >/dev/null
+    stop
+    grep -q reidd.identity.created "$name"/state/events/*.jsonl || fail "no event was logged"
+    echo "$name: demo and run work"
+}
+
+check_crate() {
+    (cd "$source" && cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$work")
+    local bytes
+    bytes=$(stat -c %s package/reidd-*.crate)
+    ((bytes < 10000000)) || fail "the crate has $bytes bytes, which is not under 10 MB"
+    echo "crate: $bytes bytes"
+    tar -xf package/reidd-*.crate
+    install_and_try crate --path reidd-*/
+}
+
+check_git() {
+    install_and_try git --git "file://$source" --rev "$(git -C "$source" rev-parse HEAD)" reidd
+}
+
+check_deb() {
+    local root=$work/root old new identity
+    local config=$root/etc/reidd/reidd.yaml reidd=$root/usr/bin/reidd
+    export DPKG_DEB_COMPRESSOR_LEVEL=0
+    old=$("$source/packaging/deb.sh" "$1" debs)
+    new=$(DEB_REVISION=2 "$source/packaging/deb.sh" "$1" debs)
+    mkdir -p "$root"/{etc,var/lib/dpkg}
+    printf 'root:x:0:0::/root:/bin/sh\n' >"$root/etc/passwd"
+    printf 'root:x:0:\n' >"$root/etc/group"
+    # The root holds no other package, so the scripts use this host's tools, through DPKG_ROOT.
+    scratch_dpkg() {
+        dpkg --root="$root" --log=/dev/null --force-script-chrootless --force-depends "$@" \
+            >dpkg.log 2>&1 || fail "dpkg $*: $(cat dpkg.log)"
+    }
+
+    scratch_dpkg --install "$old"
+    for file in lib/systemd/system/reidd.service usr/share/man/man1/reidd{,-run}.1.gz \
+        usr/share/{bash-completion/completions/reidd,zsh/vendor-completions/_reidd} \
+        usr/share/{fish/vendor_completions.d/reidd.fish,doc/reidd/examples/reidd.full.yaml}; do
+        [[ -s $root/$file ]] || fail "the package lacks /$file"
+    done
+    local user
+    user=$(grep -oP '^reidd:x:\K\d+' "$root/etc/passwd") || fail "no user was made"
+    [[ $(stat -c '%u %a' "$root/var/lib/reidd") == "$user 700" ]] || fail "the state is not private"
+    [[ $(stat -c '%u %a' "$root/var/log/reidd") == "$user 750" ]] || fail "the log is not the group's"
+
+    sed -i "s,/var/,$root/var/,; \$a listen: 127.0.0.1:0" "$config"
+    cp "$config" edited.yaml
+    start "$reidd" "$config"
+    identity=$(show_someone "$reidd")
+    stop
+
+    scratch_dpkg --install "$new"
+    cmp "$config" edited.yaml || fail "the upgrade changed the edited configuration"
+    start "$reidd" "$config"
+    curl -fsS "$url/v1/identities/$identity" >/dev/null || fail "the upgrade lost $identity"
+    stop
+
+    scratch_dpkg --remove reidd
+    [[ ! -e $reidd ]] || fail "removal left the binary"
+    [[ -s $config && -n $(ls "$root/var/lib/reidd") ]] || fail "removal took configuration or state"
+
+    scratch_dpkg --purge reidd
+    [[ -z $(find "$root" -name '*reidd*') ]] || fail "the purge left $(find "$root" -name '*reidd*')"
+    echo "deb: install, upgrade, removal and purge work"
+}
+
+(($#)) || set -- crate git deb
+while (($#)); do
+    case $1 in
+    crate) check_crate ;;
+    git) check_git ;;
+    deb)
+        built=$work/crate/bin/reidd
+        [[ -x $built ]] || built=$target/debug/reidd
+        check_deb "$(cd "$caller" && realpath "${2:-$built}")"
+        break
+        ;;
+    *) fail "$1 is not one of crate, git and deb" ;;
+    esac
+    shift
+done
