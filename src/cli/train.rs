@@ -69,7 +69,7 @@ pub struct Tuning {
     /// The ridge of nk3ml, nfst and knfst; 0 is the exact null space [paper: 0, tuned: 2]
     #[arg(long, value_name = "R", value_parser = |text: &str| number(text, 0.0))]
     relaxation: Option<f64>,
-    /// The width of the kernel of nk3ml and knfst, in mean squared distances [paper: 1, tuned nk3ml: 4]
+    /// The width of the kernel of nk3ml and knfst, in mean squared distances [paper: 1, tuned nk3ml: 16]
     #[arg(long, value_name = "W", value_parser = |text: &str| number(text, 0.1))]
     kernel_width: Option<f64>,
     /// The most dimensions to keep; dpca's p, which it otherwise chooses [paper: all, tuned: 192]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::layouts::{self, MANIFEST};
 use super::table::Table;
-use super::{DatasetError, Fault, Place, Row, Stream, market};
+use super::{DatasetError, Fault, Place, Row, Stream, market, pairs};
 use crate::domain::CameraId;
 
 const EXAMPLE: &str = "path,person,camera,role";
@@ -97,7 +97,7 @@ impl LabelledSet {
         let file = std::path::absolute(&self.place.file).unwrap_or(self.place.file.to_path_buf());
         let mut names = file.iter().rev().map(|name| name.to_string_lossy());
         names
-            .find(|name| name != MANIFEST)
+            .find(|name| name != MANIFEST && name != pairs::LIST)
             .unwrap_or_default()
             .into_owned()
     }

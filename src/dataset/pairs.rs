@@ -7,7 +7,7 @@ use std::path::Path;
 use super::table::read_text;
 use super::{DatasetError, Fault, Item, LabelledSet, Place, Role};
 
-const LIST: &str = "pairs.txt";
+pub const LIST: &str = "pairs.txt";
 const IMAGES: &str = "imstdsize";
 
 /// Two images to be told the same or different, as indices into the set's items.

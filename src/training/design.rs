@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use ndarray::{Array1, Array2, ArrayView1, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, Axis};
 use rayon::prelude::*;
 
 use super::{Described, Recipe, TrainingError};
@@ -76,10 +76,7 @@ impl Design {
             Array2::zeros((length, 0))
         };
         let normaliser = fit_normaliser(described, examples);
-        let mut weights = Array1::ones(length);
-        for block in descriptor.blocks() {
-            (weights.slice_mut(s![block.range])).fill(recipe.weight(block.kind));
-        }
+        let weights = recipe.weights(descriptor);
 
         let limit = recipe.max_rows().min(MAX_BYTES / 4 / length);
         let groups = group(examples, recipe.tuned, limit);

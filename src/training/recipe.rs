@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::descriptor::Kind;
+use ndarray::{Array1, s};
+
+use crate::descriptor::{Descriptor, Kind};
 use crate::metric::{Method, Scaling, Settings};
 
 /// The widest int8 model of `lomo-plus` that stays under 8 MB. More dimensions rank no better.
@@ -16,7 +18,7 @@ pub struct Recipe {
     pub method: Method,
     pub settings: Settings,
     /// Whether each track is averaged to one row, each crop with its mirror image, and the
-    /// descriptor's blocks are weighted by their kind.
+    /// blocks of `lomo-plus` are weighted.
     pub tuned: bool,
     /// Whether the bundled model's directions join the training people. A few people then refine
     /// that model, and many replace it.
@@ -38,7 +40,7 @@ impl Recipe {
     pub fn tuned(method: Method) -> Self {
         let settings = Settings {
             relaxation: 2.0,
-            kernel_width: if method == Method::Nk3ml { 4.0 } else { 1.0 },
+            kernel_width: if method == Method::Nk3ml { 16.0 } else { 1.0 },
             ..Settings::default()
         };
         let recipe = Self {
@@ -70,15 +72,24 @@ impl Recipe {
         self
     }
 
-    /// What a block of this kind is multiplied by. The weights end up in the linear stage, so a
-    /// method that has none gets none.
-    pub(super) fn weight(&self, kind: Kind) -> f32 {
-        match kind {
-            _ if !self.tuned || matches!(self.method, Method::Knfst | Method::None) => 1.0,
-            Kind::Counts => 1.0,
-            Kind::Plain => 0.5,
-            Kind::Centred => 1.7,
+    /// What each of a descriptor's values is multiplied by. Only `lomo-plus` gains by weights.
+    pub(super) fn weights(&self, descriptor: &Descriptor) -> Array1<f32> {
+        let mut weights = Array1::ones(descriptor.len());
+        if self.takes_weights() && *descriptor == Descriptor::default() {
+            for block in descriptor.blocks() {
+                weights.slice_mut(s![block.range]).fill(match block.kind {
+                    Kind::Counts => 1.0,
+                    Kind::Plain => 0.5,
+                    Kind::Centred => 1.7,
+                });
+            }
         }
+        weights
+    }
+
+    /// Weights end up in the linear stage, so a method that has none takes none.
+    fn takes_weights(&self) -> bool {
+        self.tuned && !matches!(self.method, Method::Knfst | Method::None)
     }
 
     /// The most rows to fit to. A Cholesky factor costs a thirtieth of an eigenproblem.
@@ -91,7 +102,7 @@ impl Recipe {
 
     /// Whether two recipes that differ only in their method make the same rows of so many crops.
     pub(super) fn has_same_rows(&self, other: &Self, crops: usize) -> bool {
-        let rows = |recipe: &Self| (recipe.weight(Kind::Plain), recipe.max_rows().min(crops));
+        let rows = |recipe: &Self| (recipe.takes_weights(), recipe.max_rows().min(crops));
         rows(self) == rows(other)
     }
 
