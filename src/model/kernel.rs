@@ -29,7 +29,7 @@ impl Kernel {
         let by_output = stage.coefficients.t();
         tensors.put_floats(ANCHORS, stage.anchors.shape(), &stage.anchors);
         tensors.put_floats(WIDTH, &[1], &[stage.width]);
-        tensors.put_floats(COEFFICIENTS, by_output.shape(), &by_output);
+        tensors.put_floats(COEFFICIENTS, by_output.shape(), by_output);
         tensors.put_floats(OFFSET, stage.offset.shape(), &stage.offset);
     }
 

@@ -167,9 +167,10 @@ impl Linear {
                     batch
                         .centred
                         .extend(values.iter().zip(means).map(|(value, mean)| value - mean));
-                    let mut square = [0.0];
-                    isa.mat_vec(&batch.centred, &batch.centred, &mut square);
-                    (isa.quantise(&batch.centred, codes), square[0])
+                    (
+                        isa.quantise(&batch.centred, codes),
+                        isa.dot(&batch.centred, &batch.centred),
+                    )
                 }
                 Values::Reals(values) => (isa.quantise(values, codes), 1.0),
             };

@@ -133,6 +133,17 @@ fn linear_weights_give_the_differences_between_embeddings() {
     assert!((a - b - &expected).pow2().sum() < 1e-4 * expected.pow2().sum());
 }
 
+/// If this fails, a stored gallery no longer matches the embeddings that its model gives.
+#[test]
+fn a_stored_model_keeps_its_embedding() {
+    let model = Model::from_bytes(include_bytes!("../../tests/fixtures/model/v1.safetensors"));
+    let figure = include_bytes!("../../tests/fixtures/golden/figure.png");
+    let crop = crop::decode(figure, None, crop::Rules::Feed).unwrap();
+    let found = model.unwrap().embed(&crop);
+    let error = Array1::from(vec![0.2943, 0.2953, 0.3676, 0.0579]) - ndarray::aview1(found.as_slice());
+    assert!(error.iter().all(|part| part.abs() < 3e-4), "{found:?}");
+}
+
 #[test]
 fn the_same_model_gives_the_same_file() {
     let model = train("pixels:4x8", &crops(4), true, true).model;

@@ -6,11 +6,9 @@
 use super::Isa;
 use super::lanes::{Backend, Vector};
 
-/// The dot product of two equally long slices, with the same bits on every host.
+/// [`Isa::dot`] on the fastest path.
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let mut out = [0.0];
-    mat_vec(a, b, &mut out);
-    out[0]
+    Isa::best().dot(a, b)
 }
 
 /// [`Isa::mat_vec`] on the fastest path.
@@ -24,6 +22,12 @@ pub fn dot_rows(query: &[i8], rows: &[i8], picks: &[u32], out: &mut Vec<i32>) {
 }
 
 impl Isa {
+    /// The dot product of two equally long slices.
+    pub fn dot(self, a: &[f32], b: &[f32]) -> f32 {
+        assert_eq!(a.len(), b.len(), "equal lengths");
+        dispatch!(self, |B| dots::<<B as Backend>::F32, 1>(a, b)[0])
+    }
+
     /// The dot product of `x` with each row of a row-major matrix, `out.len()` by `x.len()`.
     pub fn mat_vec(self, matrix: &[f32], x: &[f32], out: &mut [f32]) {
         assert_eq!(matrix.len(), x.len() * out.len(), "the matrix's shape");

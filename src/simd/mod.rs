@@ -9,6 +9,9 @@
 //! table look-ups are spelt out for each path. Whatever a kernel calls must be `#[inline(always)]`,
 //! or it is compiled for the portable path alone.
 
+// Counted loops over arrays are what the compiler unrolls and vectorises best.
+#![allow(clippy::needless_range_loop)]
+
 /// Evaluates an expression in code compiled for the [`Isa`]. `|B| ...` also names its backend.
 macro_rules! dispatch {
     ($isa:expr, |$backend:ident| $call:expr) => {
@@ -62,6 +65,7 @@ mod x86;
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 pub use codes::{COLOUR_CODES, Plane, TEXTURE_CODES};
 pub use dot::{dot, dot_rows, mat_vec};
@@ -107,7 +111,8 @@ impl Isa {
 
     /// The fastest path that this processor can run.
     pub fn best() -> Self {
-        Self::available().next().unwrap_or(Self(Level::Portable))
+        static BEST: LazyLock<Option<Isa>> = LazyLock::new(|| Isa::available().next());
+        BEST.unwrap_or(Self(Level::Portable))
     }
 }
 

@@ -425,6 +425,7 @@ proptest! {
         for (row, found) in found.iter().enumerate() {
             let expected: f64 = (0..len).map(|i| f64::from(matrix[row * len + i]) * f64::from(x[i])).sum();
             prop_assert!((f64::from(*found) - expected).abs() < 1e-5);
+            prop_assert_eq!(agreed(|isa| isa.dot(&matrix[row * len..][..len], x)), *found);
         }
     }
 
