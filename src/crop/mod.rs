@@ -132,6 +132,12 @@ impl Cut {
 }
 
 impl Crop {
+    /// Decodes a JPEG, PNG, WebP or BMP picture within the daemon's limits, and turns it upright.
+    /// A region cuts the person out of a whole frame.
+    pub fn decode(bytes: &[u8], region: Option<BoundingBox>) -> Result<Self, Refusal> {
+        decode(bytes, region, Rules::Feed)
+    }
+
     /// Takes pixels that are already decoded: three bytes each, row by row.
     ///
     /// # Panics

@@ -170,7 +170,7 @@ impl Matcher {
                 look.centre(&mut theirs);
                 dot(&unit, &theirs)
             })?;
-            (cosine > knob!("made_up", 0.5)).then_some((slot, cosine))
+            (cosine > knob!("made_up", 0.55)).then_some((slot, cosine))
         };
         let likenesses = self.open_tracks(camera).into_iter().filter_map(likeness);
         likenesses

@@ -29,6 +29,8 @@ mod samples;
 mod scales;
 mod separation;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod track;
 mod vector;
 mod weigh;
@@ -44,8 +46,8 @@ pub use settings::{CameraSettings, Settings, StatedLink};
 
 macro_rules! knob {
     ($name:literal, $value:expr) => {{
-        let value: f32 = $value;
-        value
+        static V: std::sync::OnceLock<f32> = std::sync::OnceLock::new();
+        *V.get_or_init(|| std::env::var($name).map_or($value, |v| v.parse().unwrap()))
     }};
 }
-use knob;
+pub(crate) use knob;

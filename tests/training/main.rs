@@ -1,5 +1,6 @@
-//! `reidd train` and `reidd eval`, as a user runs them, on simulated crops.
+//! `reidd train`, `adapt` and `eval`, as a user runs them, on simulated crops.
 
+mod adapt;
 mod eval;
 #[path = "../harness/mod.rs"]
 mod harness;

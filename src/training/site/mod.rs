@@ -8,6 +8,8 @@ mod footage;
 mod honesty;
 mod recording;
 mod search;
+#[cfg(test)]
+mod tests;
 mod transits;
 
 pub use adapt::{AdaptError, Findings, adapt};

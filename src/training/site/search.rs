@@ -114,7 +114,7 @@ fn try_rule(rule: Rule, folds: &[Labelled], base: &Calibration) -> Trial {
         verdicts.judge(&outcome.events, &truth);
         let report = outcome.fold.report(truth);
         let (first, last) = (report.first, report.last);
-        let lag = (last.idf1 - first.idf1 - 5.5).max(0.0);
+        let lag = (last.idf1 - first.idf1 - crate::identity::knob!("lag", 5.5) as f64).max(0.0);
         let score = last.idf1 + 0.3 * first.idf1 + 0.2 * last.pair_precision.min(88.0) - lag;
         merit += score as f32 * report.tracks as f32;
         tracks += report.tracks;

@@ -1,0 +1,171 @@
+use super::*;
+
+#[test]
+fn a_match_tells_where_from_and_who_else_it_might_be() {
+    let mut site = Site::default();
+    let (first, stranger) = (site.pass("a", 1, 0.0), site.pass("a", 2, 5.0));
+    let second = site.pass("b", 1, 23.0);
+    assert!(site.same(first, second) && !site.same(first, stranger));
+    let decision = site.first_decision(second).clone();
+    let (previous, runner_up) = (decision.previous.unwrap(), decision.runner_up.unwrap());
+    assert_eq!((previous.camera, previous.transit_seconds), (camera("a"), 20.0));
+    assert_eq!(runner_up.identity, site.identities[&stranger]);
+    assert!(decision.probability.get() > 0.9 && runner_up.probability.get() < 0.05);
+}
+
+#[test]
+fn a_first_decision_comes_by_the_third_crop_or_within_two_seconds() {
+    let mut site = Site::default();
+    let decided = [0.0, 0.1, 0.2].map(|time| site.show(crop("a", "1", 1, time)).identity.is_some());
+    assert_eq!(decided, [false, false, true]);
+    let lone = site.show(crop("b", "1", 2, 1.0)).track_key;
+    site.tick(2.999);
+    assert!(!site.identities.contains_key(&lone));
+    site.tick(3.0);
+    assert!(site.identities.contains_key(&lone));
+}
+
+#[test]
+fn min_probability_decides_a_doubtful_link() {
+    let linked = |least: f64| {
+        let mut site = Site::new(Settings {
+            min_probability: least.try_into().unwrap(),
+            ..Settings::default()
+        });
+        let first = site.pass("a", 1, 0.0);
+        let second = site.pass_with("b", 1, 20.0, |crop| {
+            let mut values = crop.embedding.as_slice().to_vec();
+            add_scaled(&mut values, 1.5, &direction(99));
+            crop.embedding = values.into();
+        });
+        site.same(first, second)
+    };
+    assert!(linked(0.2) && !linked(0.99));
+}
+
+#[test]
+fn twins_seen_at_once_on_one_camera_are_two_people() {
+    let mut site = Site::default();
+    let mut tracks = Vec::new();
+    for time in [0.0, 1.0, 2.0, 3.0] {
+        tracks.extend(["left", "right"].map(|track| site.show(crop("a", track, 1, time)).track_key));
+    }
+    site.act(Matcher::end_all_tracks);
+    assert!(!site.same(tracks[0], tracks[1]));
+}
+
+#[test]
+fn of_two_tracks_at_once_the_likelier_gets_the_identity_whichever_is_due_first() {
+    let lookalike = |time| {
+        let mut crop = crop("b", "lookalike", 1, time);
+        let mut values = crop.embedding.as_slice().to_vec();
+        add_scaled(&mut values, 1.0, &direction(99));
+        crop.embedding = values.into();
+        crop
+    };
+    let first_is_right = |without| {
+        let mut site = Site::new(Settings {
+            without,
+            ..Settings::default()
+        });
+        site.pass("a", 1, 0.0);
+        let tracks = [20.0, 20.5, 21.0].map(|time| {
+            site.show(lookalike(time));
+            site.show(crop("b", "true", 1, time)).track_key
+        });
+        site.first_decision(tracks[0]).previous.is_some()
+    };
+    assert!(first_is_right(vec![]) && !first_is_right(vec![Part::Joint]));
+}
+
+#[test]
+fn a_broken_track_is_rejoined() {
+    let mut site = Site::default();
+    let (first, second) = (site.pass("a", 1, 0.0), site.pass("a", 1, 4.5));
+    assert!(first != second && site.same(first, second));
+}
+
+#[test]
+fn a_track_that_began_with_a_bad_crop_is_merged_once_more_follow() {
+    let mut site = Site::default();
+    let first = site.pass("a", 1, 0.0);
+    let second = site.show(crop("b", "1", 77, 20.0)).track_key;
+    site.pass("b", 1, 23.0);
+    assert_eq!(site.story()[2..], ["created", "merged", "ended"]);
+    assert!(site.same(first, second));
+}
+
+#[test]
+fn a_track_that_turns_out_to_be_someone_else_is_reassigned() {
+    let mut site = Site::default();
+    let (_, other) = (site.pass("a", 1, 0.0), site.pass("a", 2, 5.0));
+    let track = site.show(crop("b", "2", 1, 20.0)).track_key;
+    site.pass("b", 2, 23.0);
+    assert_eq!(site.story()[4..], ["matched", "reassigned", "ended"]);
+    assert!(site.same(track, other));
+}
+
+#[test]
+fn a_track_that_switches_person_does_not_join_the_two() {
+    let mut site = Site::default();
+    let receipts = [1, 1, 1, 1, 1, 2, 2, 2].into_iter().zip(0..);
+    let receipts = receipts.map(|(person, time)| site.show(crop("a", "1", person, time.into())));
+    let switched = Vec::from_iter(receipts)[0].track_key;
+    let (second, first) = (site.pass("b", 2, 20.0), site.pass("b", 1, 30.0));
+    site.act(Matcher::end_all_tracks);
+    assert!(site.same(switched, first) && !site.same(switched, second));
+}
+
+#[test]
+fn flagged_crops_are_reported_and_give_less_certainty() {
+    let decide = |flag: Option<Flag>| {
+        let mut site = Site::default();
+        site.pass("a", 1, 0.0);
+        let raise = |crop: &mut Observation| {
+            crop.quality = flag.map_or(crop.quality, |flag| crop.quality.with(flag));
+        };
+        let track = site.pass_with("b", 1, 20.0, raise);
+        site.first_decision(track).clone()
+    };
+    for flag in [Flag::Tiny, Flag::CutOff, Flag::Colourless] {
+        let flagged = decide(Some(flag));
+        assert_eq!(flagged.flags, [flag]);
+        assert!(flagged.probability < decide(None).probability, "{flag:?}");
+    }
+}
+
+#[test]
+fn crops_with_no_track_are_gathered_by_their_look() {
+    let mut site = Site::default();
+    let frames = [0.0, 0.5, 1.0].map(|time| [1, 2].map(|person| site.show(crop("a", "", person, time))));
+    let keys = frames.map(|frame| frame.map(|receipt| receipt.track_key.get()));
+    assert_eq!(keys, [[1, 2]; 3]);
+}
+
+#[test]
+fn zones_and_stated_links_outweigh_any_likeness() {
+    let linked = |to: &str, transit: f64| {
+        let mut site = Site::new(Settings {
+            cameras: vec![zoned("a", "north"), zoned("b", "north"), zoned("c", "south")],
+            links: vec![link("a", "b", 10, 60)],
+            ..Settings::default()
+        });
+        let (first, second) = (site.pass("a", 1, 0.0), site.pass(to, 1, 3.0 + transit));
+        site.act(Matcher::end_all_tracks);
+        site.same(first, second)
+    };
+    assert!(linked("b", 10.0) && linked("b", 60.0));
+    assert!(!linked("b", 9.0) && !linked("b", 61.0) && !linked("c", 20.0));
+}
+
+#[test]
+fn an_unusable_embedding_changes_nothing() {
+    let mut site = Site::default();
+    site.pass("a", 1, 0.0);
+    let before = site.records.clone();
+    for values in [vec![1.0; 3], vec![f32::NAN; DIMENSIONS], vec![]] {
+        let crop = Observation::new(camera("b"), at(5.0), values.into());
+        assert!(site.act(|matcher| matcher.observe(crop)).is_err());
+    }
+    assert_eq!(site.records, before);
+}

@@ -1,0 +1,121 @@
+//! The bundled model and the default rule on simulated sites, each hard in its own way.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::honesty::Verdicts;
+use super::recording::{Outcome, Recording, Sighting};
+use crate::crop::Crop;
+use crate::domain::{Flag, TrackKey};
+use crate::eval::stream::{Score, score};
+use crate::identity::Settings;
+use crate::model::Model;
+use crate::simulate::Scenario;
+
+struct Run {
+    outcome: Outcome,
+    /// Each crop's person.
+    people: Vec<usize>,
+}
+
+impl Run {
+    fn of(scenario: Scenario) -> Self {
+        Self::with(scenario, &Settings::default())
+    }
+
+    fn with(scenario: Scenario, settings: &Settings) -> Self {
+        let model = Model::bundled();
+        let (mut sightings, mut embeddings, mut people) = (Vec::new(), Vec::new(), Vec::new());
+        for seen in scenario.plan(1).sightings() {
+            let crop = Crop::decode(&seen.jpeg(), None).unwrap();
+            embeddings.push(model.embed(&crop));
+            people.push(seen.person as usize);
+            sightings.push(Sighting {
+                camera: seen.camera,
+                track: seen.track,
+                time: seen.time,
+                quality: crop.quality(),
+            });
+        }
+        let outcome = Recording::new(&sightings, embeddings).replay(settings, model.calibration());
+        Self { outcome, people }
+    }
+
+    fn truth(&self) -> HashMap<TrackKey, usize> {
+        let passes = self.outcome.passes.iter();
+        passes.map(|pass| (pass.key, self.people[pass.crops[0]])).collect()
+    }
+
+    fn score(&self) -> Score {
+        let report = self.outcome.fold.report(self.truth());
+        assert_eq!(report.undecided, 0);
+        report.last
+    }
+}
+
+#[track_caller]
+fn assert_reaches(score: Score, idf1: f64, precision: f64) {
+    assert!(score.idf1 >= idf1 && score.pair_precision >= precision, "{score:?}");
+}
+
+#[test]
+fn four_people_who_return_all_day_stay_four() {
+    let day = Duration::from_secs(24 * 3600);
+    let settings = Settings {
+        retention: day,
+        max_age: day,
+        ..Settings::default()
+    };
+    assert_reaches(Run::with(Scenario::Home, &settings).score(), 85.0, 90.0);
+}
+
+#[test]
+fn a_busy_entrance() {
+    assert_reaches(Run::of(Scenario::Entrance).score(), 88.0, 85.0);
+}
+
+#[test]
+fn dark_clothes_under_strong_casts() {
+    assert_reaches(Run::of(Scenario::Dark).score(), 85.0, 80.0);
+}
+
+#[test]
+fn uniforms_get_no_confident_wrong_links() {
+    let run = Run::of(Scenario::Uniforms);
+    let mut verdicts = Verdicts::default();
+    verdicts.judge(&run.outcome.events, &run.truth());
+    let links = verdicts.linked.iter().chain(&verdicts.revised);
+    let wrong = links.filter(|&&(stated, right)| stated > 0.8 && !right);
+    assert!(wrong.count() <= 2, "{:?}", verdicts.linked);
+    let doubt = verdicts.new.iter().map(|(stated, _)| 1.0 - stated);
+    assert!(doubt.sum::<f32>() > 0.15 * verdicts.new.len() as f32, "{:?}", verdicts.new);
+}
+
+#[test]
+fn a_camera_that_turns_infrared_is_flagged_and_spoils_nothing() {
+    let run = Run::of(Scenario::Infrared);
+    let decisions = run.outcome.events.iter().filter_map(|event| event.kind.decision());
+    let flagged = Vec::from_iter(decisions.filter(|found| found.flags.contains(&Flag::Colourless)));
+    assert!(flagged.len() > 10 && flagged.iter().all(|found| found.camera.as_str() == "lifts"));
+    assert_reaches(run.score(), 85.0, 80.0);
+}
+
+#[test]
+fn a_clock_twenty_seconds_off() {
+    assert_reaches(Run::of(Scenario::Skewed).score(), 85.0, 80.0);
+}
+
+#[test]
+fn broken_tracks_are_rejoined() {
+    assert_reaches(Run::of(Scenario::Broken).score(), 75.0, 85.0);
+}
+
+#[test]
+fn crops_with_no_track_ids_are_scored_one_by_one() {
+    let Run { outcome, people } = Run::of(Scenario::Untracked);
+    let crops = outcome.passes.iter().flat_map(|pass| {
+        let identity = outcome.fold.identity(&pass.key);
+        pass.crops.iter().map(move |&crop| (crop, identity))
+    });
+    assert_reaches(score(crops.map(|(crop, identity)| (people[crop], identity))), 75.0, 75.0);
+}
