@@ -14,12 +14,17 @@ use serde_json::Value;
 fn run(line: &str) -> Value {
     let data = PathBuf::from(std::env::var_os("REIDD_DATA").expect("REIDD_DATA is not set"));
     let mut command = harness::reidd();
-    command.current_dir(data).args(line.split(' ')).arg("--json");
+    command
+        .current_dir(data)
+        .args(line.split(' '))
+        .arg("--json");
     harness::json_of(command.output().unwrap())
 }
 
 fn first_split(set: &str, options: &str) -> Value {
-    run(&format!("eval {set} --splits {set}/splits.txt --trials 1 {options}"))
+    run(&format!(
+        "eval {set} --splits {set}/splits.txt --trials 1 {options}"
+    ))
 }
 
 #[track_caller]
@@ -33,14 +38,21 @@ fn viper_with_lomo() {
     let found = first_split("viper", "--descriptor lomo --method nk3ml,nfst,knfst,xqda");
     for method in found.as_array().unwrap() {
         assert_within(method, "rank1", 38.0..45.0);
-        assert_eq!((&method["probes"], &method["gallery"]), (&316.into(), &316.into()));
+        assert_eq!(
+            (&method["probes"], &method["gallery"]),
+            (&316.into(), &316.into())
+        );
     }
 }
 
 #[test]
 #[ignore = "needs the benchmarks in REIDD_DATA"]
 fn viper_with_lomo_plus() {
-    assert_within(&first_split("viper", "--descriptor lomo-plus"), "rank1", 47.0..54.0);
+    assert_within(
+        &first_split("viper", "--descriptor lomo-plus"),
+        "rank1",
+        47.0..54.0,
+    );
 }
 
 #[test]
@@ -48,7 +60,10 @@ fn viper_with_lomo_plus() {
 fn grid_with_gog_and_lomo_star() {
     let found = first_split("grid", "--descriptor gog,lomo-star");
     assert_within(&found, "rank1", 24.0..32.0);
-    assert_eq!((&found["probes"], &found["gallery"]), (&125.into(), &900.into()));
+    assert_eq!(
+        (&found["probes"], &found["gallery"]),
+        (&125.into(), &900.into())
+    );
 }
 
 #[test]
@@ -65,5 +80,8 @@ fn orl_with_five_training_images() {
 fn toycars_pairs() {
     let found = run("eval toycars --descriptor whos");
     assert_within(&found, "eer", 7.0..9.5);
-    assert_eq!((&found["pairs"], &found["dimensions"]), (&7381.into(), &6.into()));
+    assert_eq!(
+        (&found["pairs"], &found["dimensions"]),
+        (&7381.into(), &6.into())
+    );
 }

@@ -59,7 +59,9 @@ fn malformed(text: &str, error: &serde_yaml::Error) -> Problem {
     let line = text.lines().nth(number.saturating_sub(1));
     let remedy = match line {
         Some(line) if line.contains('\t') => "; indent with spaces, not tabs",
-        Some(line) if line.contains('\u{a0}') => "; that line has a no-break space: type a plain one",
+        Some(line) if line.contains('\u{a0}') => {
+            "; that line has a no-break space: type a plain one"
+        }
         Some(line) if line.starts_with("```") => "; remove the ``` lines",
         Some(line) if line.contains("pattern:") => "; put the pattern in double quotes",
         _ => "",
@@ -86,11 +88,17 @@ fn explain(key: &str, complaint: &str) -> Problem {
             let dot = if key.is_empty() { "" } else { "." };
             Problem::new(format!("{key}{dot}{missing}"), "is required: add it")
         }
-        _ if complaint.starts_with("invalid type: unit") => Problem::new(key, "has no value: give one"),
-        _ if complaint.starts_with("invalid type: string") && (complaint.ends_with("usize") || complaint.ends_with("f64")) => {
+        _ if complaint.starts_with("invalid type: unit") => {
+            Problem::new(key, "has no value: give one")
+        }
+        _ if complaint.starts_with("invalid type: string")
+            && (complaint.ends_with("usize") || complaint.ends_with("f64")) =>
+        {
             Problem::new(key, "expected a number, with no quotes, unit or separator")
         }
-        _ if complaint.ends_with("a nonzero usize") => Problem::new(key, "expected a whole number, 1 or more"),
+        _ if complaint.ends_with("a nonzero usize") => {
+            Problem::new(key, "expected a whole number, 1 or more")
+        }
         _ => Problem::new(key, complaint),
     }
 }

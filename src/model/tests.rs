@@ -140,7 +140,8 @@ fn a_stored_model_keeps_its_embedding() {
     let figure = include_bytes!("../../tests/fixtures/golden/figure.png");
     let crop = crop::decode(figure, None, crop::Rules::Feed).unwrap();
     let found = model.unwrap().embed(&crop);
-    let error = Array1::from(vec![0.2943, 0.2953, 0.3676, 0.0579]) - ndarray::aview1(found.as_slice());
+    let error =
+        Array1::from(vec![0.2943, 0.2953, 0.3676, 0.0579]) - ndarray::aview1(found.as_slice());
     assert!(error.iter().all(|part| part.abs() < 3e-4), "{found:?}");
 }
 

@@ -215,7 +215,9 @@ fn write_kept(db: &Connection, commit: &Commit, now: Timestamp) -> rusqlite::Res
     }
     for kept in &commit.descriptors {
         let written: Option<i64> = db
-            .prepare_cached("SELECT written + length(bytes) FROM descriptors ORDER BY id DESC LIMIT 1")?
+            .prepare_cached(
+                "SELECT written + length(bytes) FROM descriptors ORDER BY id DESC LIMIT 1",
+            )?
             .query_row([], |row| row.get(0))
             .optional()?;
         db.prepare_cached(

@@ -156,13 +156,25 @@ fn deleting_leaves_no_trace_of_rows_that_moved_between_pages() {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let mut change = |_| {
             let key: u8 = random.random();
-            let word = if key.is_multiple_of(2) { b"(erased)" } else { b"(others)" };
+            let word = if key.is_multiple_of(2) {
+                b"(erased)"
+            } else {
+                b"(others)"
+            };
             (vec![key], Some(word.repeat(random.random_range(1..150))))
         };
         let written = (0..2000).map(&mut change).collect();
         let deleted = (0..=255).step_by(2).map(|key| (vec![key], None)).collect();
         for records in [written, deleted] {
-            store.commit(&Commit { records, ..Commit::default() }, Times::default()).unwrap();
+            store
+                .commit(
+                    &Commit {
+                        records,
+                        ..Commit::default()
+                    },
+                    Times::default(),
+                )
+                .unwrap();
         }
         assert!(store.empty_write_ahead_log().unwrap());
         let bytes = fs::read(dir.path().join(FILE_NAME)).unwrap();

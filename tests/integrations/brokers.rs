@@ -20,7 +20,9 @@ pub fn free_port() -> u16 {
     wait_for("a free port", || {
         let turn = std::process::id() % 100 * 100 + TAKEN.fetch_add(1, Ordering::Relaxed);
         let port = (20_000 + turn % 10_000) as u16;
-        TcpListener::bind(("127.0.0.1", port)).is_ok().then_some(port)
+        TcpListener::bind(("127.0.0.1", port))
+            .is_ok()
+            .then_some(port)
     })
 }
 
@@ -68,7 +70,10 @@ impl Broker {
 
     /// The `brokers` key of a configuration. `keys` is such as `, user: reidd`.
     pub fn yaml(&self, scheme: &str, keys: &str) -> String {
-        format!("brokers: [{{ id: bus, url: '{scheme}://127.0.0.1:{}' {keys} }}]\n", self.port)
+        format!(
+            "brokers: [{{ id: bus, url: '{scheme}://127.0.0.1:{}' {keys} }}]\n",
+            self.port
+        )
     }
 
     pub fn started(mut self) -> Self {
@@ -103,8 +108,11 @@ impl Broker {
     pub fn make_certificates(&self) {
         let mut authority = CertificateParams::new([]).unwrap();
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        authority.distinguished_name.push(rcgen::DnType::CommonName, "authority");
-        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
+        authority
+            .distinguished_name
+            .push(rcgen::DnType::CommonName, "authority");
+        let authority =
+            CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
         fs::write(self.path("ca.pem"), authority.pem()).unwrap();
         for name in ["server", "client"] {
             let key = KeyPair::generate().unwrap();
@@ -124,7 +132,11 @@ impl Broker {
     /// Waits until mosquitto's log, with `log_type subscribe`, shows a subscription.
     pub fn wait_for_subscription(&self, topic: &str) {
         let ending = format!(" 1 {topic}\n");
-        wait_until(&ending, || fs::read_to_string(self.path("log")).unwrap().contains(&ending));
+        wait_until(&ending, || {
+            fs::read_to_string(self.path("log"))
+                .unwrap()
+                .contains(&ending)
+        });
     }
 }
 
@@ -149,16 +161,23 @@ pub struct Peer {
 impl Peer {
     pub fn connect(broker: &Broker, id: &str, topics: &[&str]) -> Self {
         let mut options = MqttOptions::new(id, "127.0.0.1", broker.port);
-        options.set_clean_session(false).set_max_packet_size(64 << 20, 64 << 20);
+        options
+            .set_clean_session(false)
+            .set_max_packet_size(64 << 20, 64 << 20);
         let (client, mut connection) = Client::new(options, 1024);
         let heard = Arc::<Mutex<Heard>>::default();
-        let peer = Self { client, heard: heard.clone() };
+        let peer = Self {
+            client,
+            heard: heard.clone(),
+        };
         std::thread::spawn(move || {
             for event in connection.iter().map_while(Result::ok) {
                 let mut heard = heard.lock().unwrap();
                 match event {
                     Event::Incoming(Packet::Publish(message)) => heard.messages.push(message),
-                    Event::Incoming(Packet::PubAck(_) | Packet::SubAck(_)) => heard.acknowledgements += 1,
+                    Event::Incoming(Packet::PubAck(_) | Packet::SubAck(_)) => {
+                        heard.acknowledgements += 1
+                    }
                     _ => {}
                 }
             }
@@ -177,11 +196,19 @@ impl Peer {
     }
 
     pub fn publish(&self, topic: &str, payload: impl Into<Vec<u8>>) {
-        self.acknowledged(|| self.client.publish(topic, QoS::AtLeastOnce, false, payload).unwrap());
+        self.acknowledged(|| {
+            self.client
+                .publish(topic, QoS::AtLeastOnce, false, payload)
+                .unwrap()
+        });
     }
 
     pub fn retain(&self, topic: &str, payload: impl Into<Vec<u8>>) {
-        self.acknowledged(|| self.client.publish(topic, QoS::AtLeastOnce, true, payload).unwrap());
+        self.acknowledged(|| {
+            self.client
+                .publish(topic, QoS::AtLeastOnce, true, payload)
+                .unwrap()
+        });
     }
 
     pub fn messages(&self) -> Vec<Publish> {
@@ -190,7 +217,12 @@ impl Peer {
 
     /// The payloads that have come on a topic.
     pub fn on(&self, topic: &str) -> Vec<String> {
-        let messages = self.messages().into_iter().filter(|message| message.topic == topic);
-        messages.map(|message| String::from_utf8(message.payload.to_vec()).unwrap()).collect()
+        let messages = self
+            .messages()
+            .into_iter()
+            .filter(|message| message.topic == topic);
+        messages
+            .map(|message| String::from_utf8(message.payload.to_vec()).unwrap())
+            .collect()
     }
 }

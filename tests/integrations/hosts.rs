@@ -6,7 +6,9 @@ use async_nats::jetstream::{Context, stream::Stream};
 use serde_json::{Value, json};
 
 use crate::brokers::Broker;
-use crate::harness::{self, Daemon, Reply, Signal, Site, now_millis, picture, wait_for, wait_until};
+use crate::harness::{
+    self, Daemon, Reply, Signal, Site, now_millis, picture, wait_for, wait_until,
+};
 use crate::nats::with_stream;
 use crate::*;
 
@@ -27,7 +29,9 @@ fn edge(broker: &Broker, keys: &str) -> Site {
 
 /// How many messages wait in the stream of the cameras with no zone, once there is one.
 fn waiting(broker: &Broker) -> Option<u64> {
-    with_stream(broker, NO_ZONE, async |_, stream| stream.cached_info().state.messages)
+    with_stream(broker, NO_ZONE, async |_, stream| {
+        stream.cached_info().state.messages
+    })
 }
 
 /// Runs a hub just long enough to claim its zone.
@@ -51,7 +55,11 @@ fn ended_tracks(hub: &Site, count: usize) -> Vec<Value> {
 #[ignore = "needs nats-server"]
 fn nothing_acknowledged_is_lost_or_doubled_as_each_host_and_the_server_are_killed() {
     let mut broker = Broker::nats("").started();
-    let sites = [edge(&broker, ""), edge(&broker, ""), hub(&broker, "wait: 100ms")];
+    let sites = [
+        edge(&broker, ""),
+        edge(&broker, ""),
+        hub(&broker, "wait: 100ms"),
+    ];
     let mut daemons = sites.each_ref().map(Site::start);
     let urls = std::sync::Mutex::new([daemons[0].url.clone(), daemons[1].url.clone()]);
     let done = std::sync::atomic::AtomicBool::new(false);
@@ -61,9 +69,13 @@ fn nothing_acknowledged_is_lost_or_doubled_as_each_host_and_the_server_are_kille
         let mut tracks = 0;
         while !done.load(std::sync::atomic::Ordering::SeqCst) {
             for crop in 1..=crops {
-                let path = format!("/v1/cameras/{camera}/crops?track={tracks}&end={}", crop == crops);
+                let path = format!(
+                    "/v1/cameras/{camera}/crops?track={tracks}&end={}",
+                    crop == crops
+                );
                 wait_until("an acknowledgement", || {
-                    let request = harness::client().post(urls.lock().unwrap()[edge].clone() + &path);
+                    let request =
+                        harness::client().post(urls.lock().unwrap()[edge].clone() + &path);
                     let request = request.header("Idempotency-Key", format!("{tracks}-{crop}"));
                     Reply::to(request.body(picture(tracks, crop))).is_ok_and(|it| it.status < 300)
                 });
@@ -73,7 +85,8 @@ fn nothing_acknowledged_is_lost_or_doubled_as_each_host_and_the_server_are_kille
         tracks
     };
     let sent = std::thread::scope(|scope| {
-        let senders = [(0, "gate"), (1, "yard")].map(|(edge, camera)| scope.spawn(move || send(edge, camera)));
+        let senders = [(0, "gate"), (1, "yard")]
+            .map(|(edge, camera)| scope.spawn(move || send(edge, camera)));
         let killing = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             for victim in (0..4).cycle().take(8) {
                 for camera in ["gate", "yard"] {
@@ -103,9 +116,11 @@ fn nothing_acknowledged_is_lost_or_doubled_as_each_host_and_the_server_are_kille
     let mut found: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for event in harness::of_type(&sites[2].events(), "track.ended") {
         let track = &event["data"];
-        (found.entry(track["camera"].to_string()).or_default()).push(json!([track["track"], track["crops"]]));
+        (found.entry(track["camera"].to_string()).or_default())
+            .push(json!([track["track"], track["crops"]]));
     }
-    let whole = |count| Vec::from_iter((0..count).map(|track: usize| json!([track.to_string(), crops])));
+    let whole =
+        |count| Vec::from_iter((0..count).map(|track: usize| json!([track.to_string(), crops])));
     assert_eq!(Vec::from_iter(found.into_values()), sent.map(whole));
     assert_eq!(daemons[2].status()["notices"], json!([]));
 }
@@ -120,13 +135,21 @@ fn a_hub_orders_edges_by_capture_time_and_is_not_stalled_by_a_silent_one() {
     for (place, camera) in ["gate", "yard"].into_iter().enumerate() {
         let (edge, before) = (edges[place].start(), waiting(&broker));
         for track in (place..8).step_by(2) {
-            pass(&edge, camera, track, &format!("time={}", start + 1000 * track as i64));
+            pass(
+                &edge,
+                camera,
+                track,
+                &format!("time={}", start + 1000 * track as i64),
+            );
         }
         wait_until("the edge to publish", || waiting(&broker) > before);
         edge.stop();
     }
     let _hub = hub.start();
-    assert_eq!(ended_tracks(&hub, 8), ["0", "1", "2", "3", "4", "5", "6", "7"]);
+    assert_eq!(
+        ended_tracks(&hub, 8),
+        ["0", "1", "2", "3", "4", "5", "6", "7"]
+    );
     let edge = edges[0].start();
     edge.upload("gate", "track=8", picture(0, 0)).ok();
     edge.upload("gate", "track=8&end=true", &[]).ok();
@@ -143,27 +166,42 @@ fn a_repeated_message_has_no_effect_and_other_models_and_nonsense_are_counted() 
     pass(&edge, "gate", 0, "");
     wait_until("the edge to publish", || waiting(&broker) == Some(1));
     let model = edge.status()["model"].as_str().unwrap()[..16].to_owned();
-    with_stream(&broker, NO_ZONE, async |context: &Context, stream: Stream| {
-        let sent = stream.get_raw_message(1).await.unwrap();
-        let mut foreign = sent.payload.to_vec();
-        let place = foreign.windows(16).position(|it| it == model.as_bytes()).unwrap();
-        foreign[place..place + 16].fill(b'0');
-        for (subject, payload) in [
-            (sent.subject.to_string(), sent.payload),
-            (NO_ZONE.to_owned(), "\x01nonsense".into()),
-            (NO_ZONE.to_owned(), "\x09from the future".into()),
-            (NO_ZONE.to_owned(), foreign.into()),
-        ] {
-            context.publish(subject, payload).await.unwrap().await.unwrap();
-        }
-    })
+    with_stream(
+        &broker,
+        NO_ZONE,
+        async |context: &Context, stream: Stream| {
+            let sent = stream.get_raw_message(1).await.unwrap();
+            let mut foreign = sent.payload.to_vec();
+            let place = foreign
+                .windows(16)
+                .position(|it| it == model.as_bytes())
+                .unwrap();
+            foreign[place..place + 16].fill(b'0');
+            for (subject, payload) in [
+                (sent.subject.to_string(), sent.payload),
+                (NO_ZONE.to_owned(), "\x01nonsense".into()),
+                (NO_ZONE.to_owned(), "\x09from the future".into()),
+                (NO_ZONE.to_owned(), foreign.into()),
+            ] {
+                context
+                    .publish(subject, payload)
+                    .await
+                    .unwrap()
+                    .await
+                    .unwrap();
+            }
+        },
+    )
     .unwrap();
     pass(&edge, "gate", 1, "");
     let daemon = hub.start();
     assert_eq!(ended_tracks(&hub, 2), ["0", "1"]);
     wait_for_count(&daemon, "gate", "/refused/other_model", 1);
     assert_eq!(daemon.camera("gate")["accepted"], 2);
-    assert_eq!(daemon.status()["dropped"]["hub"], json!({ "malformed": 1, "other_version": 1 }));
+    assert_eq!(
+        daemon.status()["dropped"]["hub"],
+        json!({ "malformed": 1, "other_version": 1 })
+    );
     let url = ["status", "--url", &daemon.url];
     let shown = String::from_utf8(harness::reidd().args(url).output().unwrap().stdout).unwrap();
     assert!(shown.contains("other_model"), "{shown}");
@@ -173,20 +211,27 @@ fn a_repeated_message_has_no_effect_and_other_models_and_nonsense_are_counted() 
 #[ignore = "needs nats-server"]
 fn zones_divide_a_site_and_each_has_one_owner_until_it_is_replaced() {
     let broker = Broker::nats("").started();
-    let (gate, yard) = ("{ id: gate, zone: north }", "{ id: yard, zone: 'south > *.' }");
+    let (gate, yard) = (
+        "{ id: gate, zone: north }",
+        "{ id: yard, zone: 'south > *.' }",
+    );
     let owner_of = |camera, keys: &str| format!("hub: {{ {keys} }}\ncameras: [{camera}]");
     let edge = host(&broker, &format!("edge:\ncameras: [{gate}, {yard}]"));
     let edge = edge.start();
     pass(&edge, "gate", 0, "");
     pass(&edge, "yard", 1, "");
     wait_for_fault(&edge, "has no stream for zone \"north\"");
-    let [north, south, rival] = [gate, yard, gate].map(|camera| host(&broker, &owner_of(camera, "")));
+    let [north, south, rival] =
+        [gate, yard, gate].map(|camera| host(&broker, &owner_of(camera, "")));
     let (first, _south) = (north.start(), south.start());
     assert_eq!(ended_tracks(&south, 1), ["1"]);
 
     let second = rival.start();
     let store = first.status()["store"].as_str().unwrap().to_owned();
-    wait_for_fault(&second, &format!("another hub owns zone \"north\": its store is {store}"));
+    wait_for_fault(
+        &second,
+        &format!("another hub owns zone \"north\": its store is {store}"),
+    );
     pass(&edge, "gate", 2, "");
     assert_eq!(ended_tracks(&north, 2), ["0", "2"]);
 
@@ -204,8 +249,11 @@ fn a_full_spool_pushes_back_and_loses_nothing() {
     let mut broker = Broker::nats("");
     let (hub, edge) = (hub(&broker, ""), edge(&broker, "spool: 10kB"));
     let edge = edge.start();
-    let upload = |track: &usize| edge.upload("gate", &format!("track={track}&end=true"), picture(0, 0));
-    let taken = (0..100).take_while(|track| upload(track).status == 200).count();
+    let upload =
+        |track: &usize| edge.upload("gate", &format!("track={track}&end=true"), picture(0, 0));
+    let taken = (0..100)
+        .take_while(|track| upload(track).status == 200)
+        .count();
     assert!((2..100).contains(&taken), "{taken}");
     assert_eq!(upload(&taken).status, 503);
     wait_for_fault(&edge, "the spool has reached its limit");
@@ -226,10 +274,15 @@ fn observations_age_out_of_the_stream_and_the_hub_says_what_it_missed() {
     pass(&edge, "gate", 0, "");
     hub.wait_for_events("track.ended", 1);
     let keep_for = |daemon: &Daemon, seconds| {
-        hub.configure(&format!("{}hub: {{ retention: {seconds}s }}\n{CAMERAS}", broker.yaml("nats", "")));
+        hub.configure(&format!(
+            "{}hub: {{ retention: {seconds}s }}\n{CAMERAS}",
+            broker.yaml("nats", "")
+        ));
         assert!(daemon.reload());
         let age = async |_: &_, stream: Stream| stream.cached_info().config.max_age.as_secs();
-        wait_until("the new limit", || with_stream(&broker, NO_ZONE, age) == Some(seconds));
+        wait_until("the new limit", || {
+            with_stream(&broker, NO_ZONE, age) == Some(seconds)
+        });
     };
     keep_for(&daemon, 1);
     daemon.stop();
@@ -237,7 +290,8 @@ fn observations_age_out_of_the_stream_and_the_hub_says_what_it_missed() {
     pass(&edge, "gate", 1, "");
     let state = async |_: &_, stream: Stream| stream.cached_info().state.clone();
     wait_until("the observation to come and go", || {
-        with_stream(&broker, NO_ZONE, state).is_some_and(|it| it.last_sequence == 2 && it.messages == 0)
+        with_stream(&broker, NO_ZONE, state)
+            .is_some_and(|it| it.last_sequence == 2 && it.messages == 0)
     });
     let daemon = hub.start();
     keep_for(&daemon, 600);

@@ -10,11 +10,21 @@ fn every_configuration_in_the_integration_pages_is_valid() {
     for page in ["frigate", "mqtt", "webhooks", "nats", "hosts"] {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("docs/{page}.md"));
         let text = std::fs::read_to_string(path).unwrap();
-        let blocks = text.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-        let configurations: Vec<_> = blocks.filter(|block| block.contains("state_dir:")).collect();
+        let blocks = text
+            .split("```yaml\n")
+            .skip(1)
+            .map(|rest| rest.split("```").next().unwrap());
+        let configurations: Vec<_> = blocks
+            .filter(|block| block.contains("state_dir:"))
+            .collect();
         assert!(!configurations.is_empty(), "{page} has no configuration");
         for configuration in configurations {
-            let site = Site::new(&configuration.replace("/var/lib/", "").replace("/etc/reidd/", "").replace("/srv/", ""));
+            let site = Site::new(
+                &configuration
+                    .replace("/var/lib/", "")
+                    .replace("/etc/reidd/", "")
+                    .replace("/srv/", ""),
+            );
             let named = regex::Regex::new(r"/etc/reidd/([\w.-]+)|/srv/([\w/]+)").unwrap();
             for found in named.captures_iter(configuration) {
                 match found.get(1).map(|name| name.as_str()) {

@@ -15,7 +15,9 @@ fn mosquitto() -> Broker {
 
 fn events_at(peer: &Peer, topic: &str) -> Vec<Value> {
     let lines = peer.on(topic).into_iter();
-    lines.map(|line| serde_json::from_str(&line).unwrap()).collect()
+    lines
+        .map(|line| serde_json::from_str(&line).unwrap())
+        .collect()
 }
 
 #[test]
@@ -35,15 +37,25 @@ fn crops_come_as_images_or_json_and_bad_messages_are_counted_and_skipped() {
     peer.publish("crops/1", picture(0, 0));
     peer.publish("crops/1", "");
     let image = BASE64_STANDARD.encode(picture(1, 0));
-    let dated = json!({ "image": image, "track": "<b>/2", "time": now_millis(), "end": true, "ref": "f9" });
+    let dated =
+        json!({ "image": image, "track": "<b>/2", "time": now_millis(), "end": true, "ref": "f9" });
     peer.publish("crops/any", dated.to_string());
     peer.publish("crops/any", dated.to_string());
 
     wait_for_count(&daemon, "gate", "/repeated", 1);
     let ended = site.wait_for_events("track.ended", 2);
-    let tracks = ended.iter().map(|event| json!([event["data"]["track"], event["data"]["crops"]]));
-    assert_eq!(Vec::from_iter(tracks), [json!(["1", 2]), json!(["<b>/2", 1])]);
-    assert!(site.events().iter().any(|event| event["data"]["crop"]["ref"] == "f9"));
+    let tracks = ended
+        .iter()
+        .map(|event| json!([event["data"]["track"], event["data"]["crops"]]));
+    assert_eq!(
+        Vec::from_iter(tracks),
+        [json!(["1", 2]), json!(["<b>/2", 1])]
+    );
+    assert!(
+        site.events()
+            .iter()
+            .any(|event| event["data"]["crop"]["ref"] == "f9")
+    );
     let camera = daemon.camera("gate");
     assert_eq!(camera["refused"].as_object().unwrap().len(), 4, "{camera}");
     assert_eq!(camera["refused"]["malformed"], 1);
@@ -73,8 +85,13 @@ fn no_crop_is_lost_or_doubled_when_the_daemon_is_killed_or_the_broker_restarts()
     Peer::connect(&broker, "tracker", &[]).publish("crops/last", picture(0, 0));
     Peer::connect(&broker, "tracker-2", &[]).publish("crops/last", "");
     let ended = site.wait_for_events("track.ended", tracks + 1);
-    let counts = ended.iter().map(|event| event["data"]["crops"].as_u64().unwrap() as usize);
-    assert_eq!(Vec::from_iter(counts), [vec![crops; tracks], vec![1]].concat());
+    let counts = ended
+        .iter()
+        .map(|event| event["data"]["crops"].as_u64().unwrap() as usize);
+    assert_eq!(
+        Vec::from_iter(counts),
+        [vec![crops; tracks], vec![1]].concat()
+    );
 }
 
 #[test]
@@ -86,18 +103,29 @@ fn every_event_is_published_though_the_broker_restarts() {
     let before = Peer::connect(&broker, "consumer", &["reidd/shop/#"]);
     let daemon = site.start();
     show_people(&daemon, 0..10);
-    wait_until("a first event", || !before.on("reidd/shop/events").is_empty());
+    wait_until("a first event", || {
+        !before.on("reidd/shop/events").is_empty()
+    });
     broker.end(Signal::TERM);
     show_people(&daemon, 10..20);
     wait_for_fault(&daemon, "cannot reach mqtt://");
     broker.start();
     let after = Peer::connect(&broker, "consumer", &[]);
     show_people(&daemon, 20..30);
-    let received = || [&before, &after].map(|peer| events_at(peer, "reidd/shop/events")).concat();
+    let received = || {
+        [&before, &after]
+            .map(|peer| events_at(peer, "reidd/shop/events"))
+            .concat()
+    };
     check_delivery(&site, &daemon, received);
 
     let availability = |state: &str| {
-        wait_until(state, || after.on("reidd/shop/status").last().is_some_and(|it| it == state));
+        wait_until(state, || {
+            after
+                .on("reidd/shop/status")
+                .last()
+                .is_some_and(|it| it == state)
+        });
     };
     availability("online");
     drop(daemon);
@@ -121,8 +149,14 @@ fn home_assistant_learns_of_each_camera_and_of_its_removal() {
         let sinks = "sinks: [{ id: home, mqtt: { home_assistant: true } }]";
         format!("{}cameras: [{cameras}]\n{sinks}", broker.yaml("mqtt", ""))
     };
-    let site = Site::new(&configuration("{ id: gate }, { id: 'a/#+ b', silent_after: 1s }"));
-    let home = Peer::connect(&broker, "home", &["homeassistant/device/+/+/config", "reidd/#"]);
+    let site = Site::new(&configuration(
+        "{ id: gate }, { id: 'a/#+ b', silent_after: 1s }",
+    ));
+    let home = Peer::connect(
+        &broker,
+        "home",
+        &["homeassistant/device/+/+/config", "reidd/#"],
+    );
     let daemon = site.start();
     let device = |name: &str| {
         wait_for(name, || {
@@ -133,23 +167,35 @@ fn home_assistant_learns_of_each_camera_and_of_its_removal() {
         })
     };
     let state_topic = |device: &Value, entity: &str| {
-        device["components"][entity]["state_topic"].as_str().unwrap().to_owned()
+        device["components"][entity]["state_topic"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     };
     let ((gate_topic, gate), (odd_topic, odd)) = (device("gate"), device("a/#+ b"));
     assert_eq!(gate_topic, "homeassistant/device/reidd_default/gate/config");
     assert_eq!(gate["availability_topic"], "reidd/default/status");
 
     let identity = daemon.show("gate", "1", picture(0, 0));
-    let sighting = wait_for("a sighting", || events_at(&home, &state_topic(&gate, "sighting")).pop());
+    let sighting = wait_for("a sighting", || {
+        events_at(&home, &state_topic(&gate, "sighting")).pop()
+    });
     assert_eq!(sighting["identity"], identity);
-    assert_eq!(sighting["event_type"], gate["components"]["sighting"]["event_types"][0]);
-    wait_until("the silence", || home.on(&state_topic(&odd, "silent")).contains(&"ON".into()));
+    assert_eq!(
+        sighting["event_type"],
+        gate["components"]["sighting"]["event_types"][0]
+    );
+    wait_until("the silence", || {
+        home.on(&state_topic(&odd, "silent")).contains(&"ON".into())
+    });
 
     home.publish("homeassistant/status", "online");
     wait_until("a second announcement", || home.on(&gate_topic).len() == 2);
     site.configure(&configuration("{ id: gate }"));
     assert!(daemon.reload());
-    wait_until("the removal", || home.on(&odd_topic).last().unwrap().is_empty());
+    wait_until("the removal", || {
+        home.on(&odd_topic).last().unwrap().is_empty()
+    });
 }
 
 #[test]
@@ -161,10 +207,16 @@ fn a_password_and_certificates_are_used_and_never_logged() {
     );
     broker.make_certificates();
     let mut add_user = std::process::Command::new("mosquitto_passwd");
-    add_user.args(["-b", "-c"]).arg(broker.path("passwords")).args(["reidd", "hush-right"]);
+    add_user
+        .args(["-b", "-c"])
+        .arg(broker.path("passwords"))
+        .args(["reidd", "hush-right"]);
     assert!(add_user.status().unwrap().success());
     broker.start();
-    let keys = format!(", user: reidd, password: {{ file: password }}, {}", broker.tls_yaml());
+    let keys = format!(
+        ", user: reidd, password: {{ file: password }}, {}",
+        broker.tls_yaml()
+    );
     let sinks = "cameras: [{ id: gate }]\nsinks: [{ id: home, mqtt: {} }]";
     let site = Site::new(&(broker.yaml("mqtts", &keys) + sinks));
     site.write("password", "hush-wrong");

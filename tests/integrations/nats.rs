@@ -17,7 +17,9 @@ pub fn with_stream<T>(
 ) -> Option<T> {
     let mut builder = tokio::runtime::Builder::new_current_thread();
     builder.enable_all().build().unwrap().block_on(async {
-        let client = async_nats::connect(format!("127.0.0.1:{}", broker.port)).await.ok()?;
+        let client = async_nats::connect(format!("127.0.0.1:{}", broker.port))
+            .await
+            .ok()?;
         let context = jetstream::new(client);
         let name = context.stream_by_subject(subject).await.ok()?;
         Some(work(&context, context.get_stream(name).await.ok()?).await)
@@ -30,7 +32,10 @@ fn stored_events(broker: &Broker) -> Vec<Value> {
         for number in 1..=stream.cached_info().state.last_sequence {
             let message = stream.get_raw_message(number).await.unwrap();
             let event: Value = serde_json::from_slice(&message.payload).unwrap();
-            let subject = event["type"].as_str().unwrap().replace("reidd.", "reidd.shop.events.");
+            let subject = event["type"]
+                .as_str()
+                .unwrap()
+                .replace("reidd.", "reidd.shop.events.");
             assert_eq!(message.subject.as_str(), subject);
             events.push(event);
         }
@@ -85,7 +90,12 @@ fn a_password_and_certificates_are_used_and_a_stranger_is_not_trusted() {
     broker.start();
     let login = ", user: reidd, password: { file: secret }";
     let keys = format!("{login}, {}", broker.tls_yaml());
-    log_in(&broker, broker.yaml("tls", &keys), "hush-wrong", "hush-right");
+    log_in(
+        &broker,
+        broker.yaml("tls", &keys),
+        "hush-wrong",
+        "hush-right",
+    );
     // The server's own certificate may stand in for its authority, but no other may.
     let pinned = broker.yaml("tls", &keys.replace("ca.pem", "server.pem"));
     log_in(&broker, pinned, "hush-wrong", "hush-right");
@@ -109,7 +119,8 @@ fn an_nkey_is_used_and_a_creds_file_is_read() {
     let user = "UCFIRY65OQE7DFP5KLNS2PF2LVZMUZYJX4OZIEQ36N2IQANUB5XVZ45L";
     let seed = "SUAACAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAN7EY";
     let other = "SUAAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAT6EE";
-    let broker = Broker::nats(&format!("authorization {{ users: [{{ nkey: {user} }}] }}")).started();
+    let broker =
+        Broker::nats(&format!("authorization {{ users: [{{ nkey: {user} }}] }}")).started();
     let creds = format!(
         "-----BEGIN NATS USER JWT-----\na.b.c\n------END NATS USER JWT------\n\n\
          -----BEGIN USER NKEY SEED-----\n{other}\n------END USER NKEY SEED------\n"

@@ -32,7 +32,9 @@ impl StandIn {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.worker_threads(1).enable_all().build().unwrap();
         let address = self.url.trim_start_matches("http://");
-        let listener = runtime.block_on(tokio::net::TcpListener::bind(address)).unwrap();
+        let listener = runtime
+            .block_on(tokio::net::TcpListener::bind(address))
+            .unwrap();
         let answer = self.answer.clone();
         let handler = move |parts: Parts, body: Bytes| std::future::ready(answer(&parts, &body));
         runtime.spawn(axum::serve(listener, axum::Router::new().fallback(handler)).into_future());

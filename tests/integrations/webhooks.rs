@@ -48,7 +48,11 @@ impl Receiver {
             mac.update(&[format!("{id}.{seconds}.").as_bytes(), body].concat());
             let expected = format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes()));
             let fresh = (now_millis() / 1000 - seconds.parse::<i64>().unwrap()).abs() < 300;
-            if !fresh || !header("webhook-signature").split(' ').any(|it| it == expected) {
+            if !fresh
+                || !header("webhook-signature")
+                    .split(' ')
+                    .any(|it| it == expected)
+            {
                 return StatusCode::UNAUTHORIZED.into_response();
             }
             let mut record = shared.lock().unwrap();
@@ -74,7 +78,9 @@ impl Receiver {
     /// An entry of `sinks`.
     fn sink(&self, id: &str, keys: &str) -> String {
         let url = &self.server.url;
-        format!("- id: {id}\n  webhook:\n    url: {url}/hush-path\n    secret: {{ file: key }}\n{keys}")
+        format!(
+            "- id: {id}\n  webhook:\n    url: {url}/hush-path\n    secret: {{ file: key }}\n{keys}"
+        )
     }
 }
 
@@ -92,7 +98,10 @@ fn site(sinks: &[String]) -> Site {
 #[test]
 fn every_event_arrives_though_the_receiver_and_then_the_daemon_go_down() {
     let (mut flaky, steady) = (Receiver::new(KEY, &[]), Receiver::new(KEY, &[]));
-    let site = site(&[flaky.sink("flaky", "    token: { file: token }"), steady.sink("steady", "")]);
+    let site = site(&[
+        flaky.sink("flaky", "    token: { file: token }"),
+        steady.sink("steady", ""),
+    ]);
     site.write("token", "hush-token");
     let daemon = start_talkative(&site);
     show_people(&daemon, 0..5);
@@ -150,17 +159,31 @@ fn a_reload_adds_changes_and_removes_sinks_and_repeats_nothing() {
     show_people(&daemon, 0..3);
     check_delivery(&site, &daemon, || first.events());
 
-    let ends = second.sink("second", "    previous_secret: { file: old }\n  types: [track.ended]");
-    site.configure(&configuration(&[first.sink("first", "    timeout: 20s"), ends.clone()]));
+    let ends = second.sink(
+        "second",
+        "    previous_secret: { file: old }\n  types: [track.ended]",
+    );
+    site.configure(&configuration(&[
+        first.sink("first", "    timeout: 20s"),
+        ends.clone(),
+    ]));
     assert!(daemon.reload());
     show_people(&daemon, 3..6);
     check_delivery(&site, &daemon, || first.events());
-    assert!(first.events().is_sorted_by(|a, b| a["id"].as_str() < b["id"].as_str()));
+    assert!(
+        first
+            .events()
+            .is_sorted_by(|a, b| a["id"].as_str() < b["id"].as_str())
+    );
 
     site.configure(&configuration(&[ends]));
     assert!(daemon.reload());
     let status = daemon.status();
-    let names = status["followers"].as_array().unwrap().iter().map(|it| &it["name"]);
+    let names = status["followers"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["name"]);
     assert_eq!(Vec::from_iter(names), ["log", "second"]);
     show_people(&daemon, 6..7);
     let ended = site.wait_for_events("track.ended", 7);
@@ -173,5 +196,8 @@ fn a_reload_adds_changes_and_removes_sinks_and_repeats_nothing() {
 fn check_names_a_certificate_that_cannot_be_read() {
     let hook = "- { id: a, webhook: { url: 'https://127.0.0.1:1', secret: { file: key }, tls: { ca: key } } }";
     let complaint = complaint_of(site(&[hook.to_owned()]).run(&["check"]), 78);
-    assert!(complaint.contains("sinks[0].webhook.tls: cannot read a certificate"), "{complaint}");
+    assert!(
+        complaint.contains("sinks[0].webhook.tls: cannot read a certificate"),
+        "{complaint}"
+    );
 }

@@ -17,7 +17,10 @@ fn a_site_model_is_learnt_without_looking_at_the_labels() {
 
     let manifest = data.read("site/manifest.csv").replacen("person", "note", 1);
     data.write("site/manifest.csv", manifest);
-    assert_eq!(data.json("adapt site/manifest.csv --out m")["checksum"], found["checksum"]);
+    assert_eq!(
+        data.json("adapt site/manifest.csv --out m")["checksum"],
+        found["checksum"]
+    );
 
     data.json("simulate --scenario entrance --people 40 --duration 20m --out later");
     let score = &data.json("replay later/manifest.csv --model m --out result")["score"];
@@ -61,6 +64,9 @@ fn a_labelled_stream_also_teaches_the_rule_and_the_transits() {
     let data = entrance();
     data.json("train site/manifest.csv --out m");
     let calibration = &data.json("inspect m")["calibration"];
-    assert!(number(&calibration["rule"]["join"]["likeness"]) > 0.0, "{calibration}");
+    assert!(
+        number(&calibration["rule"]["join"]["likeness"]) > 0.0,
+        "{calibration}"
+    );
     assert_eq!(calibration["transits"].as_array().unwrap().len(), 3);
 }

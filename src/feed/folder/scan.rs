@@ -105,7 +105,9 @@ impl Source {
         let usual = self
             .folder
             .rescan
-            .map_or(RESCAN.max(self.scans.charged * 1000), |period| period.0.max(cost * 2));
+            .map_or(RESCAN.max(self.scans.charged * 1000), |period| {
+                period.0.max(cost * 2)
+            });
         last + if hurry {
             usual.min(CHECK.max(cost * 10))
         } else {
@@ -174,8 +176,13 @@ impl Source {
             .fold(self.queue.earliest_stamp(), Timestamp::min);
         // A file to be looked at again needs the horizon to stay, unless it counts as new.
         let mut origins = self.noticed.values().map(|(_, origin)| origin);
-        let free = clean && !origins.any(|origin| matches!(origin, Origin::Backlog | Origin::Rescan));
-        self.ledger.advance(&self.handle, scanned, if free { waiting } else { Timestamp::MIN });
+        let free =
+            clean && !origins.any(|origin| matches!(origin, Origin::Backlog | Origin::Rescan));
+        self.ledger.advance(
+            &self.handle,
+            scanned,
+            if free { waiting } else { Timestamp::MIN },
+        );
     }
 
     fn is_excluded(&self, path: &Path) -> bool {

@@ -8,7 +8,10 @@ fn a_match_tells_where_from_and_who_else_it_might_be() {
     assert!(site.same(first, second) && !site.same(first, stranger));
     let decision = site.first_decision(second).clone();
     let (previous, runner_up) = (decision.previous.unwrap(), decision.runner_up.unwrap());
-    assert_eq!((previous.camera, previous.transit_seconds), (camera("a"), 20.0));
+    assert_eq!(
+        (previous.camera, previous.transit_seconds),
+        (camera("a"), 20.0)
+    );
     assert_eq!(runner_up.identity, site.identities[&stranger]);
     assert!(decision.probability.get() > 0.9 && runner_up.probability.get() < 0.05);
 }
@@ -48,7 +51,8 @@ fn twins_seen_at_once_on_one_camera_are_two_people() {
     let mut site = Site::default();
     let mut tracks = Vec::new();
     for time in [0.0, 1.0, 2.0, 3.0] {
-        tracks.extend(["left", "right"].map(|track| site.show(crop("a", track, 1, time)).track_key));
+        tracks
+            .extend(["left", "right"].map(|track| site.show(crop("a", track, 1, time)).track_key));
     }
     site.act(Matcher::end_all_tracks);
     assert!(!site.same(tracks[0], tracks[1]));
@@ -137,7 +141,8 @@ fn flagged_crops_are_reported_and_give_less_certainty() {
 #[test]
 fn crops_with_no_track_are_gathered_by_their_look() {
     let mut site = Site::default();
-    let frames = [0.0, 0.5, 1.0].map(|time| [1, 2].map(|person| site.show(crop("a", "", person, time))));
+    let frames =
+        [0.0, 0.5, 1.0].map(|time| [1, 2].map(|person| site.show(crop("a", "", person, time))));
     let keys = frames.map(|frame| frame.map(|receipt| receipt.track_key.get()));
     assert_eq!(keys, [[1, 2]; 3]);
 }
@@ -146,7 +151,11 @@ fn crops_with_no_track_are_gathered_by_their_look() {
 fn zones_and_stated_links_outweigh_any_likeness() {
     let linked = |to: &str, transit: f64| {
         let mut site = Site::new(Settings {
-            cameras: vec![zoned("a", "north"), zoned("b", "north"), zoned("c", "south")],
+            cameras: vec![
+                zoned("a", "north"),
+                zoned("b", "north"),
+                zoned("c", "south"),
+            ],
             links: vec![link("a", "b", 10, 60)],
             ..Settings::default()
         });

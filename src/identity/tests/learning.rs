@@ -56,7 +56,10 @@ fn a_cast_that_makes_strangers_alike_is_learnt_and_taken_off() {
         site.act(Matcher::end_all_tracks);
         site.matcher.len()
     };
-    let (with, without) = (people_found(vec![]), people_found(vec![Part::Centring, Part::Scales]));
+    let (with, without) = (
+        people_found(vec![]),
+        people_found(vec![Part::Centring, Part::Scales]),
+    );
     assert!(with >= 38 && without < 30, "{with} {without}");
 }
 
@@ -65,7 +68,10 @@ fn the_graph_is_bounded_where_one_camera_leads_to_thousands() {
     let mut site = Site::default();
     for number in 1..4096 {
         let start = 3600.0 * f64::from(number);
-        for (on, time) in [("hall".to_owned(), start), (format!("door-{number}"), start + 20.0)] {
+        for (on, time) in [
+            ("hall".to_owned(), start),
+            (format!("door-{number}"), start + 20.0),
+        ] {
             let mut crop = crop(&on, "1", number as u64, time);
             crop.end = true;
             site.matcher.tick(crop.time);

@@ -49,7 +49,12 @@ fn a_full_gallery_drops_whoever_was_unseen_longest() {
         max_identities: 2,
         ..Settings::default()
     });
-    let passes = [("a", 1, 0.0), ("a", 2, 10.0), ("b", 1, 20.0), ("a", 3, 30.0)];
+    let passes = [
+        ("a", 1, 0.0),
+        ("a", 2, 10.0),
+        ("b", 1, 20.0),
+        ("a", 3, 30.0),
+    ];
     let tracks = passes.map(|(on, person, time)| site.pass(on, person, time));
     let live = tracks.map(|track| site.matcher.contains(site.identities[&track]));
     assert_eq!(live, [true, false, true, true]);
@@ -64,7 +69,10 @@ fn someone_erased_is_new_when_next_seen() {
     site.act(|matcher| matcher.erase(id));
     site.restart();
     let second = site.pass("b", 1, 20.0);
-    assert_eq!(site.story(), ["created", "ended", "erased", "created", "ended"]);
+    assert_eq!(
+        site.story(),
+        ["created", "ended", "erased", "created", "ended"]
+    );
     assert!(!site.same(first, second));
 }
 

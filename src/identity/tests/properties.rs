@@ -7,7 +7,8 @@ use super::*;
 
 const CAMERAS: [&str; 4] = ["a", "b", "c", "far"];
 /// From, to, and the least and most seconds.
-const LINKS: [(&str, &str, u64, u64); 3] = [("a", "b", 5, 40), ("b", "c", 2, 100), ("c", "a", 20, 60)];
+const LINKS: [(&str, &str, u64, u64); 3] =
+    [("a", "b", 5, 40), ("b", "c", 2, 100), ("c", "a", 20, 60)];
 
 #[derive(Debug, Clone)]
 enum Step {
@@ -57,7 +58,9 @@ fn settings() -> impl Strategy<Value = Settings> {
         max_age: Duration::from_secs(2 * retention),
         min_probability: f64::try_into(least).unwrap(),
         cameras: vec![zoned("far", "elsewhere")],
-        links: LINKS.map(|(from, to, min, max)| link(from, to, min, max)).into(),
+        links: LINKS
+            .map(|(from, to, min, max)| link(from, to, min, max))
+            .into(),
         ..Settings::default()
     })
 }
@@ -71,12 +74,21 @@ fn run(settings: &Settings, steps: &[(f64, Step)], check: impl Fn(&Site, &Spans)
         now += wait;
         site.tick(now);
         match *step {
-            Step::Crop { on, track, person, late, flag, end } => {
+            Step::Crop {
+                on,
+                track,
+                person,
+                late,
+                flag,
+                end,
+            } => {
                 let mut crop = crop(on, track, person, now - late);
                 crop.quality = flag.map_or(crop.quality, |flag| crop.quality.with(flag));
                 crop.end = end;
                 let time = crop.time;
-                let span = spans.entry(site.show(crop).track_key).or_insert((on, time, time));
+                let span = spans
+                    .entry(site.show(crop).track_key)
+                    .or_insert((on, time, time));
                 *span = (on, span.1.min(time), span.2.max(time));
             }
             Step::Erase(which) => {
@@ -90,7 +102,10 @@ fn run(settings: &Settings, steps: &[(f64, Step)], check: impl Fn(&Site, &Spans)
     }
     site.act(Matcher::end_all_tracks);
     check(&site, &spans);
-    assert!(site.identities.keys().eq(spans.keys()), "a track was never decided");
+    assert!(
+        site.identities.keys().eq(spans.keys()),
+        "a track was never decided"
+    );
     site
 }
 

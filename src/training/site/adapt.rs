@@ -96,7 +96,11 @@ impl Run<'_> {
         let recording = Recording::new(&self.footage.sightings[crops.clone()], embeddings);
         self.progress.begin("Linking", 1);
         let outcome = recording.replay(&self.settings, calibration);
-        eprintln!("linked {} identities", HashSet::<_>::from_iter(outcome.passes.iter().map(|p| outcome.fold.identity(&p.key))).len());
+        eprintln!(
+            "linked {} identities",
+            HashSet::<_>::from_iter(outcome.passes.iter().map(|p| outcome.fold.identity(&p.key)))
+                .len()
+        );
         let linked = outcome.passes.into_iter().filter_map(|mut pass| {
             pass.crops.iter_mut().for_each(|crop| *crop += crops.start);
             Some((outcome.fold.identity(&pass.key)?, pass))

@@ -43,7 +43,9 @@ impl Run {
 
     fn truth(&self) -> HashMap<TrackKey, usize> {
         let passes = self.outcome.passes.iter();
-        passes.map(|pass| (pass.key, self.people[pass.crops[0]])).collect()
+        passes
+            .map(|pass| (pass.key, self.people[pass.crops[0]]))
+            .collect()
     }
 
     fn score(&self) -> Score {
@@ -55,7 +57,10 @@ impl Run {
 
 #[track_caller]
 fn assert_reaches(score: Score, idf1: f64, precision: f64) {
-    assert!(score.idf1 >= idf1 && score.pair_precision >= precision, "{score:?}");
+    assert!(
+        score.idf1 >= idf1 && score.pair_precision >= precision,
+        "{score:?}"
+    );
 }
 
 #[test]
@@ -88,13 +93,21 @@ fn uniforms_get_no_confident_wrong_links() {
     let wrong = links.filter(|&&(stated, right)| stated > 0.8 && !right);
     assert!(wrong.count() <= 2, "{:?}", verdicts.linked);
     let doubt = verdicts.new.iter().map(|(stated, _)| 1.0 - stated);
-    assert!(doubt.sum::<f32>() > 0.15 * verdicts.new.len() as f32, "{:?}", verdicts.new);
+    assert!(
+        doubt.sum::<f32>() > 0.15 * verdicts.new.len() as f32,
+        "{:?}",
+        verdicts.new
+    );
 }
 
 #[test]
 fn a_camera_that_turns_infrared_is_flagged_and_spoils_nothing() {
     let run = Run::of(Scenario::Infrared);
-    let decisions = run.outcome.events.iter().filter_map(|event| event.kind.decision());
+    let decisions = run
+        .outcome
+        .events
+        .iter()
+        .filter_map(|event| event.kind.decision());
     let flagged = Vec::from_iter(decisions.filter(|found| found.flags.contains(&Flag::Colourless)));
     assert!(flagged.len() > 10 && flagged.iter().all(|found| found.camera.as_str() == "lifts"));
     assert_reaches(run.score(), 85.0, 80.0);
@@ -117,5 +130,9 @@ fn crops_with_no_track_ids_are_scored_one_by_one() {
         let identity = outcome.fold.identity(&pass.key);
         pass.crops.iter().map(move |&crop| (crop, identity))
     });
-    assert_reaches(score(crops.map(|(crop, identity)| (people[crop], identity))), 75.0, 75.0);
+    assert_reaches(
+        score(crops.map(|(crop, identity)| (people[crop], identity))),
+        75.0,
+        75.0,
+    );
 }

@@ -19,7 +19,10 @@ struct Porch {
 impl Porch {
     /// `keys` are added to the server's.
     fn new(minor: u32, keys: &str) -> Self {
-        let (frigate, broker) = (Frigate::new(minor), Broker::mosquitto("log_type subscribe").started());
+        let (frigate, broker) = (
+            Frigate::new(minor),
+            Broker::mosquitto("log_type subscribe").started(),
+        );
         let site = Site::new(&format!(
             "{}frigate: [{{ id: nvr, url: '{}', {keys} }}]\n\
              cameras: [{{ id: porch, frigate: {{ camera: front_porch }} }}]",
@@ -27,7 +30,12 @@ impl Porch {
             frigate.http.url
         ));
         let peer = Peer::connect(&broker, "frigate", &[]);
-        Self { frigate, broker, peer, site }
+        Self {
+            frigate,
+            broker,
+            peer,
+            site,
+        }
     }
 
     fn start(&self) -> Daemon {
@@ -56,8 +64,14 @@ impl Porch {
         };
         let events = wait_for(&format!("the end of {}", object.id), of_object);
         let decision = &events[0]["data"];
-        assert_eq!(decision["crop"], json!({ "ref": object.id, "box": object.region() }));
-        assert!(!decision["flags"].to_string().contains("colourless"), "{decision}");
+        assert_eq!(
+            decision["crop"],
+            json!({ "ref": object.id, "box": object.region() })
+        );
+        assert!(
+            !decision["flags"].to_string().contains("colourless"),
+            "{decision}"
+        );
         harness::of_type(&events, "track.ended")[0]["data"].clone()
     }
 }
@@ -77,17 +91,29 @@ fn a_track_is_cut_from_the_clean_snapshot_of_each_release() {
         let mut unready = object.message("new");
         unready["after"]["snapshot"] = Value::Null;
         porch.publish(&unready);
-        porch.announce(&Object { absences: 3, ..object.clone().ended() }, "end");
+        porch.announce(
+            &Object {
+                absences: 3,
+                ..object.clone().ended()
+            },
+            "end",
+        );
         let track = porch.outcome(&object);
         assert_eq!(seconds(&track["first"]), object.frame_time);
 
         porch.publish(&object.message("end"));
         let corner = (FRAME.0 - SIZE.0, FRAME.1 - SIZE.1);
-        let at_the_edge = Object { corner, ..Object::new("edge").ended() };
+        let at_the_edge = Object {
+            corner,
+            ..Object::new("edge").ended()
+        };
         porch.announce(&at_the_edge, "end");
         porch.outcome(&at_the_edge);
         let camera = daemon.camera("porch");
-        assert_eq!((&camera["accepted"], &camera["refused"]), (&json!(2), &json!({})));
+        assert_eq!(
+            (&camera["accepted"], &camera["refused"]),
+            (&json!(2), &json!({}))
+        );
     }
 }
 
@@ -97,22 +123,32 @@ fn a_frame_is_taken_during_a_track_only_if_the_server_says_that_it_is_the_one() 
     let porch = Porch::new(18, "");
     let daemon = porch.start();
     let first = Object::new("walker");
-    let later = |seconds: f64| Object { frame_time: first.frame_time + seconds, ..first.clone() };
+    let later = |seconds: f64| Object {
+        frame_time: first.frame_time + seconds,
+        ..first.clone()
+    };
     porch.announce(&first, "new");
     wait_for_count(&daemon, "porch", "/accepted", 1);
     porch.frigate.put(&later(2.0));
     porch.publish(&later(1.0).message("update"));
-    wait_until("the overtaken request", || porch.frigate.requests("snapshot.jpg") == 2);
+    wait_until("the overtaken request", || {
+        porch.frigate.requests("snapshot.jpg") == 2
+    });
     porch.publish(&later(2.0).message("update"));
     wait_for_count(&daemon, "porch", "/accepted", 2);
     porch.announce(&later(2.0).ended(), "end");
     let track = porch.outcome(&first);
-    assert_eq!((&track["crops"], seconds(&track["last"])), (&json!(2), first.frame_time + 2.0));
+    assert_eq!(
+        (&track["crops"], seconds(&track["last"])),
+        (&json!(2), first.frame_time + 2.0)
+    );
 
     let porch = Porch::new(17, "");
     let daemon = porch.start();
     porch.announce(&first, "new");
-    wait_until("a first request", || porch.frigate.requests("snapshot.jpg") == 1);
+    wait_until("a first request", || {
+        porch.frigate.requests("snapshot.jpg") == 1
+    });
     porch.announce(&later(1.0), "update");
     porch.announce(&later(2.0).ended(), "end");
     assert_eq!(porch.outcome(&first)["crops"], 1);
@@ -132,7 +168,11 @@ fn what_cannot_be_used_is_counted_and_what_is_not_wanted_is_ignored() {
         ("elsewhere", "camera", json!("garage")),
         ("unsaved", "has_snapshot", json!(false)),
         ("frameless", "snapshot", Value::Null),
-        ("rescaled", "snapshot", json!({ "frame_time": Object::new("").start, "box": [600, 300, 700, 500] })),
+        (
+            "rescaled",
+            "snapshot",
+            json!({ "frame_time": Object::new("").start, "box": [600, 300, 700, 500] }),
+        ),
     ] {
         let object = Object::new(name).ended();
         let mut message = object.message("end");
@@ -174,9 +214,14 @@ fn it_logs_in_and_again_when_the_token_expires() {
 fn a_lost_end_is_found_in_the_list() {
     let porch = Porch::new(17, "rescan: 200ms");
     let _daemon = porch.start();
-    let object = Object { listed: true, ..Object::new("quiet") };
+    let object = Object {
+        listed: true,
+        ..Object::new("quiet")
+    };
     porch.announce(&object, "new");
-    wait_until("the message to be heard", || porch.frigate.requests("snapshot.jpg") == 1);
+    wait_until("the message to be heard", || {
+        porch.frigate.requests("snapshot.jpg") == 1
+    });
     porch.frigate.put(&object.clone().ended());
     assert_eq!(seconds(&porch.outcome(&object)["first"]), object.frame_time);
 }
@@ -185,7 +230,10 @@ fn a_lost_end_is_found_in_the_list() {
 #[ignore = "needs mosquitto"]
 fn everyone_is_caught_up_once_after_an_outage_of_frigate_the_broker_or_reidd() {
     let mut porch = Porch::new(18, "rescan: 1h");
-    let stored = |name: &str| Object { listed: true, ..Object::new(name).ended() };
+    let stored = |name: &str| Object {
+        listed: true,
+        ..Object::new(name).ended()
+    };
     let daemon = porch.start();
 
     porch.frigate.http.stop();
@@ -207,12 +255,18 @@ fn everyone_is_caught_up_once_after_an_outage_of_frigate_the_broker_or_reidd() {
     let crowd = 110;
     for person in 0..crowd {
         let start = unannounced.start + 1.0 + (person as f64 / 2.0).ceil() / 100.0;
-        porch.frigate.put(&Object { start, ..stored(&format!("crowd{person}")) });
+        porch.frigate.put(&Object {
+            start,
+            ..stored(&format!("crowd{person}"))
+        });
     }
     let daemon = porch.start();
     wait_until("the catch-up", || daemon.status()["catching_up"] == false);
     assert_eq!(daemon.camera("porch")["accepted"], crowd);
     let ended = porch.site.wait_for_events("track.ended", crowd + 2);
     let tracks = ended.iter().map(|event| event["data"]["track"].to_string());
-    assert_eq!(std::collections::HashSet::<_>::from_iter(tracks).len(), ended.len());
+    assert_eq!(
+        std::collections::HashSet::<_>::from_iter(tracks).len(),
+        ended.len()
+    );
 }

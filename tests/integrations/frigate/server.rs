@@ -48,7 +48,10 @@ impl Object {
     }
 
     pub fn ended(self) -> Self {
-        Self { ended: true, ..self }
+        Self {
+            ended: true,
+            ..self
+        }
     }
 
     /// The `box` of the event that it should give.
@@ -70,7 +73,8 @@ impl Object {
     fn entry(&self, minor: u32) -> Value {
         let share = |pixels: u32, of: u32| f64::from(pixels) / f64::from(of);
         let ((x, y), (w, h), (across, down)) = (self.corner, SIZE, FRAME);
-        let mut data = json!({ "box": [share(x, across), share(y, down), share(w, across), share(h, down)] });
+        let mut data =
+            json!({ "box": [share(x, across), share(y, down), share(w, across), share(h, down)] });
         if minor >= 18 {
             data["snapshot_frame_time"] = self.frame_time.into();
         }
@@ -85,7 +89,12 @@ impl Object {
         let person = image::load_from_memory(picture(0, 0)).unwrap().to_rgb8();
         let person = imageops::resize(&person, SIZE.0, SIZE.1, imageops::Nearest);
         let mut frame = RgbImage::from_pixel(FRAME.0, FRAME.1, [128; 3].into());
-        imageops::replace(&mut frame, &person, self.corner.0.into(), self.corner.1.into());
+        imageops::replace(
+            &mut frame,
+            &person,
+            self.corner.0.into(),
+            self.corner.1.into(),
+        );
         let mut bytes = Cursor::new(Vec::new());
         frame.write_to(&mut bytes, format).unwrap();
         bytes.into_inner()
@@ -113,7 +122,10 @@ pub struct Frigate {
 
 impl Frigate {
     pub fn new(minor: u32) -> Self {
-        let state = Arc::new(Mutex::new(State { minor, ..State::default() }));
+        let state = Arc::new(Mutex::new(State {
+            minor,
+            ..State::default()
+        }));
         let shared = state.clone();
         let http = StandIn::new(move |request, body| shared.lock().unwrap().answer(request, body));
         Self { http, state }
@@ -124,11 +136,17 @@ impl Frigate {
     }
 
     pub fn put(&self, object: &Object) {
-        self.state().objects.insert(object.id.clone(), object.clone());
+        self.state()
+            .objects
+            .insert(object.id.clone(), object.clone());
     }
 
     pub fn requests(&self, name: &str) -> usize {
-        self.state().requests.iter().filter(|asked| *asked == name).count()
+        self.state()
+            .requests
+            .iter()
+            .filter(|asked| *asked == name)
+            .count()
     }
 }
 
@@ -139,9 +157,13 @@ impl State {
         let path: Vec<&str> = path.iter().map(AsRef::as_ref).collect();
         let query = url::form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes());
         let query: HashMap<String, String> = query.into_owned().collect();
-        self.requests.extend(path.last().map(|name| name.to_string()));
+        self.requests
+            .extend(path.last().map(|name| name.to_string()));
         let bearer = self.token.as_ref().map(|token| format!("Bearer {token}"));
-        let shown = request.headers.get("authorization").map(|it| it.to_str().unwrap());
+        let shown = request
+            .headers
+            .get("authorization")
+            .map(|it| it.to_str().unwrap());
         let found = match path[..] {
             ["api", "login"] => return self.log_in(body),
             _ if self.guarded && (shown.is_none() || shown != bearer.as_deref()) => {
@@ -162,21 +184,37 @@ impl State {
         }
         self.logins += 1;
         let token = self.token.insert(format!("hush.token.{}", self.logins));
-        [("set-cookie", format!("frigate_token={token}; HttpOnly; Path=/"))].into_response()
+        [(
+            "set-cookie",
+            format!("frigate_token={token}; HttpOnly; Path=/"),
+        )]
+        .into_response()
     }
 
     fn list(&self, query: &HashMap<String, String>) -> Response {
         let after: f64 = query["after"].parse().unwrap();
-        let mut objects = Vec::from_iter(self.objects.values().filter(|it| it.listed && it.start > after));
+        let mut objects = Vec::from_iter(
+            self.objects
+                .values()
+                .filter(|it| it.listed && it.start > after),
+        );
         objects.sort_by(|a, b| a.start.total_cmp(&b.start));
         if query["sort"] != "date_asc" {
             objects.reverse();
         }
         objects.truncate(query["limit"].parse().unwrap());
-        Json(Vec::from_iter(objects.iter().map(|object| object.entry(self.minor)))).into_response()
+        Json(Vec::from_iter(
+            objects.iter().map(|object| object.entry(self.minor)),
+        ))
+        .into_response()
     }
 
-    fn picture(&mut self, id: &str, name: &str, query: &HashMap<String, String>) -> Option<Response> {
+    fn picture(
+        &mut self,
+        id: &str,
+        name: &str,
+        query: &HashMap<String, String>,
+    ) -> Option<Response> {
         let object = self.objects.get_mut(id)?;
         if object.absences > 0 {
             object.absences -= 1;
