@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 
 use super::cameras::CameraIndex;
 use super::gallery::{Gallery, TrackSlot};
-use super::knob;
 use super::look::Look;
 use super::records::{Dirty, Key};
 use super::track::Track;
@@ -20,6 +19,8 @@ use crate::simd::dot_rows;
 
 /// A look of fewer people than this could give one of them away, so erasing any drops it.
 const ANONYMOUS: f32 = 16.0;
+/// A look is made again after an eighth as many tracks as it has people, or after this many.
+const MAX_BATCH: f32 = 32.0;
 
 /// A camera in colour, or the same camera without it: the two look nothing alike.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -183,7 +184,7 @@ impl Appearance {
 
     /// Makes a view's next edition, if enough tracks wait for it to differ.
     pub fn learn_if_due(&mut self, gallery: &Gallery, view: View) {
-        let batch = (self.look(view).people() / 8.0).clamp(1.0, knob!("batch", 32.0));
+        let batch = (self.look(view).people() / 8.0).clamp(1.0, MAX_BATCH);
         if self
             .waiting
             .get(&view)

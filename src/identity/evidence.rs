@@ -5,7 +5,7 @@ use super::gallery::TrackSlot;
 use super::resemblance::Pair;
 use super::samples::weight;
 use super::track::Track;
-use super::{Matcher, Part, knob};
+use super::{Matcher, Part};
 use crate::model::{Curve, Rule, Terms};
 
 /// Two tracks this close on one camera are one person only where trackers often break tracks.
@@ -20,34 +20,34 @@ const USUAL_TRACKS: f32 = 8.0;
 pub fn default_rule() -> Rule {
     Rule {
         join: Terms {
-            bias: -4.35 + knob!("j_bias", 0.0) + knob!("b_bias", 0.0),
-            likeness: 1.9 + knob!("j_likeness", 0.0) + knob!("b_likeness", 0.0),
-            reach: 0.0 + knob!("j_reach", 0.0) + knob!("b_reach", 0.0),
-            same_camera: -0.9 + knob!("j_same_camera", 0.0) + knob!("b_same_camera", 0.0),
-            commonness: -2.0 + knob!("j_commonness", 0.0) + knob!("b_commonness", 0.0),
-            brevity: 0.6 + knob!("j_brevity", 0.0) + knob!("b_brevity", 0.0),
-            their_brevity: 0.75 + knob!("j_their_brevity", 0.0) + knob!("b_their_brevity", 0.0),
-            youth: 0.2 + knob!("j_youth", 0.0) + knob!("b_youth", 0.0),
-            journey: 0.67 + knob!("j_journey", 0.0) + knob!("b_journey", 0.0),
-            repeat: 0.55 + knob!("j_repeat", 0.0) + knob!("b_repeat", 0.0),
-            absence: 0.15 + knob!("j_absence", 0.0) + knob!("b_absence", 0.0),
-            regulars: 0.6 + knob!("j_regulars", 0.0) + knob!("b_regulars", 0.0),
-            size: -3.5 + knob!("j_size", 0.0) + knob!("b_size", 0.0),
+            bias: -4.35,
+            likeness: 1.9,
+            reach: 0.0,
+            same_camera: -0.9,
+            commonness: -2.0,
+            brevity: 0.6,
+            their_brevity: 0.75,
+            youth: 0.2,
+            journey: 0.67,
+            repeat: 0.55,
+            absence: 0.15,
+            regulars: 0.6,
+            size: -3.5,
         },
         merge: Terms {
-            bias: -2.6 + knob!("m_bias", 0.0) + knob!("b_bias", 0.0),
-            likeness: 2.1 + knob!("m_likeness", 0.0) + knob!("b_likeness", 0.0),
-            reach: -1.2 + knob!("m_reach", 0.0) + knob!("b_reach", 0.0),
-            same_camera: -2.0 + knob!("m_same_camera", 0.0) + knob!("b_same_camera", 0.0),
-            commonness: -1.2 + knob!("m_commonness", 0.0) + knob!("b_commonness", 0.0),
-            brevity: 2.2 + knob!("m_brevity", 0.0) + knob!("b_brevity", 0.0),
-            their_brevity: 0.85 + knob!("m_their_brevity", 0.0) + knob!("b_their_brevity", 0.0),
-            youth: 0.6 + knob!("m_youth", 0.0) + knob!("b_youth", 0.0),
-            journey: 0.48 + knob!("m_journey", 0.0) + knob!("b_journey", 0.0),
-            repeat: 0.35 + knob!("m_repeat", 0.0) + knob!("b_repeat", 0.0),
-            absence: 0.35 + knob!("m_absence", 0.0) + knob!("b_absence", 0.0),
-            regulars: 0.4 + knob!("m_regulars", 0.0) + knob!("b_regulars", 0.0),
-            size: -3.2 + knob!("m_size", 0.0) + knob!("b_size", 0.0),
+            bias: -2.6,
+            likeness: 2.1,
+            reach: -1.2,
+            same_camera: -2.0,
+            commonness: -1.2,
+            brevity: 2.2,
+            their_brevity: 0.85,
+            youth: 0.6,
+            journey: 0.48,
+            repeat: 0.35,
+            absence: 0.35,
+            regulars: 0.4,
+            size: -3.2,
         },
         linked: Curve {
             slope: 0.72,
@@ -110,7 +110,7 @@ impl Matcher {
             slots.iter().map(track).map(brevity).sum::<f32>() / slots.len() as f32
         };
         let people = self.appearance.look(View::of(track(own.last()?))).people();
-        let few = 1.0 / (1.0 + (self.gallery.len() as f32 / knob!("few", FEW_IDENTITIES)).powi(2));
+        let few = 1.0 / (1.0 + (self.gallery.len() as f32 / FEW_IDENTITIES).powi(2));
         let size = ((own.len() + others.len()) as f32 / USUAL_TRACKS)
             .ln()
             .max(0.0);

@@ -5,7 +5,6 @@ use super::Matcher;
 use super::appearance::View;
 use super::cameras::CameraIndex;
 use super::gallery::TrackSlot;
-use super::knob;
 use super::samples::Samples;
 use super::track::{Stage, Track};
 use super::vector::normalise;
@@ -18,6 +17,8 @@ use crate::simd::dot;
 const MAX_OPEN_TRACKS: usize = 512;
 /// A track's first decision comes with this crop at the latest.
 const DECIDING_CROP: u32 = 3;
+/// A crop with no track id continues a made-up track above this cosine, after centring.
+const SAME_TRACK: f32 = 0.55;
 
 /// What became of a crop.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -170,7 +171,7 @@ impl Matcher {
                 look.centre(&mut theirs);
                 dot(&unit, &theirs)
             })?;
-            (cosine > knob!("made_up", 0.55)).then_some((slot, cosine))
+            (cosine > SAME_TRACK).then_some((slot, cosine))
         };
         let likenesses = self.open_tracks(camera).into_iter().filter_map(likeness);
         likenesses

@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 
 use super::cameras::CameraIndex;
 use super::histogram::{Histogram, Place};
-use super::knob;
 use super::limits::Bounds;
 use super::records::{Dirty, Key};
 use crate::domain::CameraId;
@@ -25,15 +24,33 @@ pub const MAX_LINKS: usize = 24;
 /// Before anything is learnt: the share of tracks that are followed by another, on another camera
 /// and on the same one.
 const FOLLOWED: [f32; 2] = [0.6, 0.1];
+/// This much of the default density stays beside the learnt one, so that a route or a time that
+/// has not been seen can still be found.
+const DEFAULT_SHARE: f32 = 0.35;
+/// However long ago a track ended, it may have been its person's last with this chance.
+const LEAST_SURVIVAL: f32 = 0.05;
+
+/// What each estimate leans on is worth this many observations of its own.
+const PRIOR_TRACKS: f32 = 20.0;
+const PRIOR_DEPARTURES: f32 = 10.0;
+const PRIOR_SITE_TRANSITS: f32 = 30.0;
+const PRIOR_LINK_TRANSITS: f32 = 8.0;
+/// A model's transits count as this many tracks a camera at most.
+const KNOWN_TRACKS: f32 = 100.0;
+
+/// Counts fade over this many tracks, or for a link's times this many transits.
+const SITE_MEMORY: f32 = 2000.0;
+const NODE_MEMORY: f32 = 500.0;
+const LINK_MEMORY: f32 = 100.0;
 
 /// Before anything is learnt, transits are spread over every time scale. One camera sees no one
 /// twice at once, and sees people again at once when its tracker breaks a track.
 static DEFAULT_SHAPES: LazyLock<[Histogram; 2]> = LazyLock::new(|| {
-    let tail = |seconds: f32| (1.0 + seconds / knob!("tail_s", 60.0)).powf(-knob!("tail_p", 0.3));
+    let tail = |seconds: f32| (1.0 + seconds / 60.0).powf(-0.3);
     [
         Histogram::shaped(|s| {
             if s < 0.0 {
-                knob!("neg", 0.5) / (1.0 + (s / 15.0).powi(2))
+                0.5 / (1.0 + (s / 15.0).powi(2))
             } else {
                 tail(s)
             }
@@ -42,7 +59,7 @@ static DEFAULT_SHAPES: LazyLock<[Histogram; 2]> = LazyLock::new(|| {
             if s < -1.5 {
                 0.0
             } else {
-                tail(s) * (1.0 + knob!("break", 3.0) / (1.0 + (s / 4.0).powi(2)))
+                tail(s) * (1.0 + 3.0 / (1.0 + (s / 4.0).powi(2)))
             }
         }),
     ]
@@ -76,7 +93,7 @@ impl Node {
     /// The node for transits learnt beforehand. They count as few tracks, so the present soon
     /// outweighs them.
     pub fn known(known: &Departures, mut index: impl FnMut(&CameraId) -> CameraIndex) -> Self {
-        let departures = (known.tracks as f32).clamp(1.0, knob!("known", 100.0));
+        let departures = (known.tracks as f32).clamp(1.0, KNOWN_TRACKS);
         let worth = |count: u32| departures * (count as f32 / known.tracks as f32).min(1.0);
         let mut node = Self {
             departures,
@@ -101,6 +118,14 @@ impl Node {
 pub struct Site {
     tracks: f32,
     transits: [Histogram; 2],
+}
+
+/// How many links share the transits of this one's kind, before any is learnt.
+fn choices(from: CameraIndex, to: CameraIndex, peers: usize) -> f32 {
+    if from == to {
+        return 1.0;
+    }
+    (peers.clamp(2, MAX_LINKS) - 1) as f32
 }
 
 #[derive(Default)]
@@ -139,26 +164,21 @@ impl Graph {
 
     /// The site's share of tracks that are followed by another, elsewhere or on the same camera.
     fn site_share(&self, same: bool) -> f32 {
-        let (kind, prior) = (usize::from(same), knob!("site_n", 20.0));
+        let (kind, prior) = (usize::from(same), PRIOR_TRACKS);
         (self.site.transits[kind].total() + prior * FOLLOWED[kind]) / (self.site.tracks + prior)
     }
 
     /// The share of the site's such transits that `measure` picks from a histogram.
     fn site_shape(&self, same: bool, measure: impl Fn(&Histogram) -> f32) -> f32 {
-        let (kind, prior) = (usize::from(same), knob!("site_shape_n", 30.0));
+        let (kind, prior) = (usize::from(same), PRIOR_SITE_TRANSITS);
         let learnt = &self.site.transits[kind];
         (measure(learnt) + prior * measure(&DEFAULT_SHAPES[kind])) / (learnt.total() + prior)
     }
 
     /// The share of tracks on `from` whose person is next seen on `to`, out of `peers` cameras.
     pub fn share(&self, from: CameraIndex, to: CameraIndex, peers: usize) -> f32 {
-        let (node, prior) = (self.node(from), knob!("share_n", 10.0));
-        let choices = if from == to {
-            1
-        } else {
-            peers.clamp(2, MAX_LINKS) - 1
-        };
-        let expected = self.site_share(from == to) / choices as f32;
+        let (node, prior) = (self.node(from), PRIOR_DEPARTURES);
+        let expected = self.site_share(from == to) / choices(from, to, peers);
         let count = node.links.get(&to).map_or(0.0, |link| link.count);
         (count + prior * expected) / (node.departures + prior)
     }
@@ -171,7 +191,7 @@ impl Graph {
         peers: usize,
         stated: Option<Bounds>,
     ) -> f32 {
-        let (place, prior) = (Place::of(seconds), knob!("shape_n", 8.0));
+        let (place, prior) = (Place::of(seconds), PRIOR_LINK_TRANSITS);
         let mut expected = self.site_shape(from == to, |shape| shape.at(place));
         let mut peers = peers;
         if let Some((min, max)) = stated {
@@ -186,32 +206,23 @@ impl Graph {
             None => expected,
         };
         let kind = usize::from(from == to);
-        let choices = if from == to {
-            1
-        } else {
-            peers.clamp(2, MAX_LINKS) - 1
-        };
-        let floor =
-            knob!("floor", 0.35) * FOLLOWED[kind] / choices as f32 * DEFAULT_SHAPES[kind].at(place);
+        let floor = DEFAULT_SHARE * FOLLOWED[kind] / choices(from, to, peers)
+            * DEFAULT_SHAPES[kind].at(place);
         (self.share(from, to, peers) * shape + floor) * place.slope
     }
 
     /// The chance that no track has followed one on `camera` within `seconds`.
     pub fn survival(&self, camera: CameraIndex, seconds: f32) -> f32 {
-        let (node, place, prior) = (
-            self.node(camera),
-            Place::of(seconds),
-            knob!("share_n", 10.0),
-        );
+        let (node, place, prior) = (self.node(camera), Place::of(seconds), PRIOR_DEPARTURES);
         let expected =
             |same| self.site_share(same) * self.site_shape(same, |shape| shape.below(place));
         let followed = node.onward.below(place) + prior * (expected(false) + expected(true));
-        (1.0 - followed / (node.departures + prior)).max(knob!("surv_min", 0.05))
+        (1.0 - followed / (node.departures + prior)).max(LEAST_SURVIVAL)
     }
 
     /// The share of a camera's tracks that are someone new.
     pub fn newcomers(&self, camera: CameraIndex) -> f32 {
-        let (node, prior) = (self.node(camera), knob!("new_n", 20.0));
+        let (node, prior) = (self.node(camera), PRIOR_TRACKS);
         let expected = 1.0 - self.site_share(false) - self.site_share(true);
         ((node.newcomers + prior * expected) / (node.departures + prior)).max(0.02)
     }
@@ -227,7 +238,7 @@ impl Graph {
     /// Learns from a track on `to`. Each origin is a camera that its person may have been seen on
     /// last, the seconds since, and the probability of that.
     pub fn learn(&mut self, to: CameraIndex, origins: &[(CameraIndex, f32, f32)]) {
-        let fade = 1.0 - 1.0 / knob!("site_mem", 2000.0);
+        let fade = 1.0 - 1.0 / SITE_MEMORY;
         self.site.tracks = self.site.tracks * fade + 1.0;
         self.site
             .transits
@@ -235,7 +246,7 @@ impl Graph {
             .for_each(|times| times.scale(fade));
         self.dirty.insert(Key::Site);
 
-        let fade = 1.0 - 1.0 / knob!("node_mem", 500.0);
+        let fade = 1.0 - 1.0 / NODE_MEMORY;
         let known: f32 = origins.iter().map(|origin| origin.2).sum();
         let node = self.node_mut(to);
         node.departures = node.departures * fade + 1.0;
@@ -262,7 +273,7 @@ impl Graph {
 
         let link = node.links.entry(to).or_default();
         link.count += count;
-        link.times.scale(1.0 - count / knob!("link_mem", 100.0));
+        link.times.scale(1.0 - count / LINK_MEMORY);
         link.times.add(place, count);
         dropped.map(|dropped| self.inward.remove(&(dropped, from)));
         self.inward.insert((to, from));

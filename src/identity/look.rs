@@ -8,12 +8,17 @@
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use super::knob;
 use super::vector::{add_scaled, normalise};
 use crate::linalg::symmetric_eigen;
 use crate::simd::{dot, mat_vec};
 
 const AXES: usize = 32;
+/// The mean is shrunk towards zero as if by this many more people.
+const PRIOR_PEOPLE: f32 = 3.0;
+/// The r above, in mean eigenvalues, once there are many more people than dimensions.
+const RIDGE: f32 = 1.5;
+/// A look fades over this many people.
+const MEMORY: f32 = 500.0;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Look {
@@ -34,7 +39,7 @@ impl Look {
 
     /// Takes the mean off a unit vector, leaving it at unit length.
     pub fn centre(&self, unit: &mut [f32]) {
-        add_scaled(unit, -1.0 / (self.people + knob!("mean_n", 3.0)), &self.sum);
+        add_scaled(unit, -1.0 / (self.people + PRIOR_PEOPLE), &self.sum);
         normalise(unit);
     }
 
@@ -43,8 +48,7 @@ impl Look {
         let mut along = vec![0.0; self.scatters.len()];
         mat_vec(&self.axes, unit, &mut along);
         let dimensions = unit.len() as f32;
-        let ridge = knob!("ridge", 1.5) * self.scatter / dimensions
-            * (1.0 + knob!("ridge_n", 1.0) * dimensions / self.people);
+        let ridge = RIDGE * self.scatter / dimensions * (1.0 + dimensions / self.people);
         for ((axis, along), scatter) in self.axes.chunks(unit.len()).zip(along).zip(&self.scatters)
         {
             add_scaled(
@@ -68,7 +72,7 @@ impl Look {
         let Some(dimensions) = units.first().map(Vec::len) else {
             return;
         };
-        let fade = (-(units.len() as f32) / knob!("look_mem", 500.0)).exp();
+        let fade = (-(units.len() as f32) / MEMORY).exp();
         self.people *= fade;
         self.scatter *= fade;
         self.sum.iter_mut().for_each(|sum| *sum *= fade);
@@ -105,9 +109,7 @@ impl Look {
         let Ok(eigen) = symmetric_eigen(gram.view()) else {
             return;
         };
-        let eigen = eigen
-            .above(1e-4)
-            .leading((knob!("axes", 32.0) as usize).min(AXES * 4));
+        let eigen = eigen.above(1e-4).leading(AXES);
         self.scatters = eigen.values.iter().map(|&value| value as f32).collect();
         self.axes = vec![0.0; self.scatters.len() * dimensions];
         for (axis, mix) in self

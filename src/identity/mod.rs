@@ -43,11 +43,3 @@ pub use records::{Change, RestoreError};
 pub use reports::{Likeness, LinkReport};
 pub use separation::separation;
 pub use settings::{CameraSettings, Settings, StatedLink};
-
-macro_rules! knob {
-    ($name:literal, $value:expr) => {{
-        static V: std::sync::OnceLock<f32> = std::sync::OnceLock::new();
-        *V.get_or_init(|| std::env::var($name).map_or($value, |v| v.parse().unwrap()))
-    }};
-}
-pub(crate) use knob;

@@ -3,7 +3,7 @@
 use super::ballot::Ballot;
 use super::gallery::{IdentitySlot, TrackSlot};
 use super::track::Stage;
-use super::{Matcher, Part, knob};
+use super::{Matcher, Part};
 
 /// A track moves only to an answer this many times likelier, so that it does not flit about.
 const SWITCH: f32 = 1.5;
@@ -24,7 +24,7 @@ impl Matcher {
         }
         let better = self
             .winner(ballot, self.rule.revised)
-            .filter(|best| best.probability > knob!("switch", SWITCH) * hold);
+            .filter(|best| best.probability > SWITCH * hold);
         let least = self.settings.min_probability.get() as f32;
         if self.gallery.identity(owner).has_one_track() {
             // Moving an identity's only track is a merge.
@@ -34,7 +34,7 @@ impl Matcher {
                 self.gallery.track_mut(slot).hold = better.probability;
             }
         } else if !self.merge_if_likely(owner, ballot)
-            && (better.is_some() || hold < least * knob!("leave", LEAVE))
+            && (better.is_some() || hold < least * LEAVE)
             && self.can_leave(slot, owner)
         {
             self.assign(slot, better, ballot);
@@ -49,7 +49,7 @@ impl Matcher {
         let ballot = self.weigh_merges(owner, leads);
         let Some(best) = self
             .winner(&ballot, self.rule.revised)
-            .filter(|best| best.probability > knob!("merge_p", MERGE))
+            .filter(|best| best.probability > MERGE)
         else {
             return false;
         };
@@ -70,7 +70,7 @@ impl Matcher {
         others.retain(|&other| other != slot && self.gallery.track(other).stage == Stage::Settled);
         let pairs = self.pairs(slot, &others).into_iter().zip(others);
         let least = pairs.min_by(|a, b| a.0.z.total_cmp(&b.0.z));
-        if let Some((_, misfit)) = least.filter(|(pair, _)| pair.z < knob!("misfit", MISFIT)) {
+        if let Some((_, misfit)) = least.filter(|(pair, _)| pair.z < MISFIT) {
             self.decide(misfit);
         }
     }

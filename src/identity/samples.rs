@@ -94,8 +94,7 @@ impl Samples {
             } else {
                 dot(&centred[i], &centred[j])
             };
-            (cosine >= super::knob!("agree", AGREEMENT) && colourless(i) == colourless(j))
-                .then_some(cosine)
+            (cosine >= AGREEMENT && colourless(i) == colourless(j)).then_some(cosine)
         };
         let all = 0..raw.len();
         let backing = |i| -> f32 {

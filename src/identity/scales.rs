@@ -10,12 +10,26 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::appearance::View;
-use super::knob;
 use super::records::{Dirty, Key};
 use crate::model::Separation;
 
 /// A view keeps figures for this many others.
 const MAX_PAIRS: usize = 32;
+/// A pair with this z-score is never counted as strangers, and from 1 below it only in part. Missed
+/// matches would otherwise widen the spread, and cause more misses.
+const NO_STRANGER: f32 = 3.8;
+/// One track's pairs with strangers count as this many at most.
+const PAIRS_PER_TRACK: f32 = 8.0;
+/// What a scale starts from is worth this many pairs of strangers, and of one person.
+const PRIOR_STRANGERS: f32 = 20.0;
+const PRIOR_MATCHES: f32 = 10.0;
+/// A wider spread would put even equal vectors out of reach of a link.
+const MAX_SPREAD: f32 = 0.25;
+/// Strangers on one camera start from this multiple of the model's spread.
+const SAME_CAMERA_SPREAD: f32 = 1.35;
+/// Figures fade over this many tracks.
+const SITE_MEMORY: f32 = 300.0;
+const PAIR_MEMORY: f32 = 100.0;
 
 /// Sums over pairs of tracks, each counted by the probability that it is of that kind.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -30,8 +44,7 @@ pub struct Tally {
 impl Tally {
     /// Counts a pair of tracks that are one person with this probability.
     pub fn count(&mut self, cosine: f32, z: f32, probability: f32) {
-        let stranger = (1.0 - probability)
-            * (knob!("trim", 3.3) + 0.5 - z).clamp(knob!("trim_floor", 0.0), 1.0);
+        let stranger = (1.0 - probability) * (NO_STRANGER - z).clamp(0.0, 1.0);
         self.strangers += stranger;
         self.cosines += stranger * cosine;
         self.squares += stranger * cosine * cosine;
@@ -41,8 +54,8 @@ impl Tally {
 
     /// Adds one track's pairs. Those share that track's quirks, so many count as only a few.
     fn absorb(&mut self, new: &Self, memory: f32) {
-        let share = (knob!("pairs_cap", 8.0) / new.strangers).min(1.0);
-        let fade = 1.0 - share * new.strangers / (knob!("pairs_cap", 8.0) * memory);
+        let share = (PAIRS_PER_TRACK / new.strangers).min(1.0);
+        let fade = 1.0 - share * new.strangers / (PAIRS_PER_TRACK * memory);
         self.strangers = fade * self.strangers + share * new.strangers;
         self.cosines = fade * self.cosines + share * new.cosines;
         self.squares = fade * self.squares + share * new.squares;
@@ -53,17 +66,14 @@ impl Tally {
     }
 
     fn blend(&self, prior: Scale) -> Scale {
-        let (worth, weight) = (knob!("null_n", 20.0), knob!("match_n", 10.0));
-        let count = self.strangers + worth;
-        let mean = (self.cosines + worth * prior.mean) / count;
-        let square = (self.squares + worth * (prior.spread.powi(2) + prior.mean.powi(2))) / count;
+        let count = self.strangers + PRIOR_STRANGERS;
+        let mean = (self.cosines + PRIOR_STRANGERS * prior.mean) / count;
+        let prior_square = prior.spread.powi(2) + prior.mean.powi(2);
+        let square = (self.squares + PRIOR_STRANGERS * prior_square) / count;
         Scale {
             mean,
-            spread: (square - mean * mean)
-                .max(1e-3)
-                .sqrt()
-                .min(knob!("sd_cap", 0.25)),
-            reach: (self.scores + weight * prior.reach) / (self.matches + weight),
+            spread: (square - mean * mean).max(1e-3).sqrt().min(MAX_SPREAD),
+            reach: (self.scores + PRIOR_MATCHES * prior.reach) / (self.matches + PRIOR_MATCHES),
         }
     }
 }
@@ -115,7 +125,7 @@ impl Scales {
         let same = a.camera == b.camera;
         let start = Scale {
             mean: 0.0,
-            spread: self.separation.spread * if same { knob!("sd_same", 1.35) } else { 1.0 },
+            spread: self.separation.spread * if same { SAME_CAMERA_SPREAD } else { 1.0 },
             reach: self.separation.reach
                 * if a.colourless || b.colourless {
                     0.7
@@ -132,7 +142,7 @@ impl Scales {
     pub fn learn(&mut self, view: View, tallies: impl IntoIterator<Item = (View, Tally)>) {
         let pairs = self.pairs.entry(view).or_default();
         for (other, tally) in tallies {
-            self.site[kind(view, other)].absorb(&tally, knob!("site_scale_mem", 300.0));
+            self.site[kind(view, other)].absorb(&tally, SITE_MEMORY);
             if pairs.len() == MAX_PAIRS && !pairs.contains_key(&other) {
                 // Only a pair that people really take may push out another.
                 let weakest = pairs
@@ -143,10 +153,7 @@ impl Scales {
                     None => continue,
                 };
             }
-            pairs
-                .entry(other)
-                .or_default()
-                .absorb(&tally, knob!("scale_mem", 100.0));
+            pairs.entry(other).or_default().absorb(&tally, PAIR_MEMORY);
         }
         self.dirty.extend([Key::SiteScales, Key::Scales(view)]);
     }

@@ -3,7 +3,7 @@
 use super::ballot::{Ballot, Candidate};
 use super::gallery::{IdentitySlot, TrackSlot};
 use super::resemblance::{Entry, Survey};
-use super::{Matcher, Part, knob};
+use super::{Matcher, Part};
 
 /// The full evidence is worked out for this many identities: the track's own, and those that are
 /// most alike for the time that has passed.
@@ -92,9 +92,7 @@ impl Matcher {
         let own = self.gallery.identity(owner).tracks.clone();
         let mut leads = leads.candidates.clone();
         leads.retain(|lead| {
-            lead.identity != owner
-                && lead.displaces.is_none()
-                && lead.likeness > knob!("lead_z", LEAD_LIKENESS)
+            lead.identity != owner && lead.displaces.is_none() && lead.likeness > LEAD_LIKENESS
         });
         leads.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
         let commonness = own.iter().map(|&slot| self.gallery.track(slot).commonness);

@@ -99,8 +99,7 @@ impl Design {
         let (own, mut blended) = rows.view_mut().split_at(Axis(0), groups.len());
         if let Some(mean) = own.mean_axis(Axis(0)).filter(|_| recipe.blend) {
             let squares = own.outer_iter().map(|row| (&row - &mean).pow2().sum());
-            let reach = crate::identity::knob!("blend", BLEND_LENGTH)
-                * (squares.sum::<f32>() / groups.len() as f32).sqrt();
+            let reach = BLEND_LENGTH * (squares.sum::<f32>() / groups.len() as f32).sqrt();
             for (mut row, direction) in blended.outer_iter_mut().zip(directions.columns()) {
                 let direction: Array1<f32> = &direction / &weights;
                 row.assign(&(&direction * (reach / direction.dot(&direction).sqrt()) + &mean));

@@ -40,11 +40,7 @@ impl Recipe {
     pub fn tuned(method: Method) -> Self {
         let settings = Settings {
             relaxation: 2.0,
-            kernel_width: if method == Method::Nk3ml {
-                f64::from(crate::identity::knob!("width", 16.0))
-            } else {
-                1.0
-            },
+            kernel_width: if method == Method::Nk3ml { 16.0 } else { 1.0 },
             ..Settings::default()
         };
         let recipe = Self {

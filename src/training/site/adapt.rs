@@ -21,10 +21,10 @@ use crate::training::{Example, Recipe, TrainingError, fit_model};
 
 /// With fewer identities across cameras than this, a site model is no better than the bundled one.
 const FEWEST_PEOPLE: usize = 30;
-
-fn env(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
+/// How often the halves are linked again.
+const ROUNDS: usize = 2;
+/// Some labels are wrong, so a person's crops are drawn together less tightly than in `train`.
+const RELAXATION: f64 = 4.0;
 
 #[derive(Debug, thiserror::Error)]
 pub enum AdaptError {
@@ -96,11 +96,6 @@ impl Run<'_> {
         let recording = Recording::new(&self.footage.sightings[crops.clone()], embeddings);
         self.progress.begin("Linking", 1);
         let outcome = recording.replay(&self.settings, calibration);
-        eprintln!(
-            "linked {} identities",
-            HashSet::<_>::from_iter(outcome.passes.iter().map(|p| outcome.fold.identity(&p.key)))
-                .len()
-        );
         let linked = outcome.passes.into_iter().filter_map(|mut pass| {
             pass.crops.iter_mut().for_each(|crop| *crop += crops.start);
             Some((outcome.fold.identity(&pass.key)?, pass))
@@ -131,7 +126,7 @@ impl Run<'_> {
                 });
             }
         }
-        examples.retain(|example| seen_on[&example.person].len() >= env("CAMS", 2.0) as usize);
+        examples.retain(|example| seen_on[&example.person].len() >= 2);
         examples
     }
 
@@ -170,12 +165,11 @@ pub fn adapt(
 ) -> Result<(Model, Findings), AdaptError> {
     let mut recipe = Recipe::site();
     recipe.blend = can_blend(base.descriptor(), Method::Nk3ml);
-    recipe.settings.relaxation = env("RELAX", 4.0);
-    let min_probability = crate::domain::Probability::rounded(env("MINP", 0.5) as f32);
+    recipe.settings.relaxation = RELAXATION;
     let run = Run {
         footage,
         settings: Settings {
-            min_probability,
+            min_probability: Settings::default().min_probability,
             ..settings
         },
         recipe,
@@ -197,7 +191,7 @@ pub fn adapt(
     };
     let mut linked = run.link(0, 0..crops, base, base.calibration());
     let mut examples = enough(&linked)?;
-    for _ in 0..env("ROUNDS", 2.0) as usize {
+    for _ in 0..ROUNDS {
         let halves = [0..crops / 2, crops / 2..crops];
         let teachers = halves.clone().map(|half| {
             Vec::from_iter(examples.iter().copied().filter(|e| !half.contains(&e.crop)))

@@ -24,6 +24,8 @@ pub struct Labelled {
 const PASSES: [f32; 2] = [1.0, 0.5];
 /// A move must gain this much on a thousand tracks, and more on fewer, or it may be chance.
 const LEAST_GAIN: f32 = 0.5;
+/// Final IDF1 earns nothing for being further than this ahead of the first decisions'.
+const MAX_LAG: f64 = 5.5;
 
 /// The directions tried, as changes to the weights of joins and of merges. Those that steepen a
 /// term also shift the bias, so that a borderline candidate stays borderline.
@@ -114,7 +116,7 @@ fn try_rule(rule: Rule, folds: &[Labelled], base: &Calibration) -> Trial {
         verdicts.judge(&outcome.events, &truth);
         let report = outcome.fold.report(truth);
         let (first, last) = (report.first, report.last);
-        let lag = (last.idf1 - first.idf1 - crate::identity::knob!("lag", 5.5) as f64).max(0.0);
+        let lag = (last.idf1 - first.idf1 - MAX_LAG).max(0.0);
         let score = last.idf1 + 0.3 * first.idf1 + 0.2 * last.pair_precision.min(88.0) - lag;
         merit += score as f32 * report.tracks as f32;
         tracks += report.tracks;
