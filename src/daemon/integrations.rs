@@ -115,7 +115,7 @@ impl Part {
         match self {
             Self::Topics(topics) => topics.run(&handle, stop).await,
             Self::Frigate(source) => {
-                drop(stop.run_until_cancelled(source.run(&handle, backlog)).await)
+                stop.run_until_cancelled(source.run(&handle, backlog)).await;
             }
             Self::Hub(zones) => zones.run(&handle, backlog, stop).await,
             Self::Edge(broker) => sink::edge::run(&handle, &broker, stop).await,

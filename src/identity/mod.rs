@@ -39,7 +39,7 @@ pub use evidence::default_rule;
 pub use gather::{EmbeddingError, Receipt};
 pub use matcher::Matcher;
 pub use parts::Part;
-pub use records::{Change, RestoreError};
+pub use records::RestoreError;
 pub use reports::{Likeness, LinkReport};
 pub use separation::separation;
 pub use settings::{CameraSettings, Settings, StatedLink};

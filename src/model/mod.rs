@@ -214,13 +214,6 @@ impl Model {
         embedder.push(crop);
         embedder.finish().remove(0)
     }
-
-    /// The embedding of the crop from which [`Descriptor::describe`] made this row.
-    pub(crate) fn embed_row(&self, row: &[f32]) -> Embedding {
-        let mut embedder = Embedder::new(self);
-        embedder.push_row(row);
-        embedder.finish().remove(0)
-    }
 }
 
 impl fmt::Debug for Model {

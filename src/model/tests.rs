@@ -87,7 +87,10 @@ fn serving_follows_the_projection_for_any_descriptor_and_stages() {
             let size = (exact.pow2().sum() / crops.len() as f32).sqrt();
             for (crop, exact) in crops.iter().zip(exact.rows()) {
                 let row = model.descriptor().describe(crop);
-                for served in [model.embed(crop), model.embed_row(&row)] {
+                let mut embedder = Embedder::new(&model);
+                embedder.push(crop);
+                embedder.push_row(&row);
+                for served in embedder.finish() {
                     let error = (&exact - &ndarray::aview1(served.as_slice()))
                         .pow2()
                         .sum()

@@ -51,15 +51,6 @@ impl Submission {
             provisional: false,
         }
     }
-
-    /// Ends a track, after any crops of that camera that were handed in before.
-    pub fn end_of(camera: CameraId, track: TrackId) -> Self {
-        Self {
-            track: Some(track),
-            end: true,
-            ..Self::new(camera, Payload::Nothing)
-        }
-    }
 }
 
 #[derive(Debug, Clone)]

@@ -71,7 +71,7 @@ pub use codes::{COLOUR_CODES, Plane, TEXTURE_CODES};
 pub use dot::{dot, dot_rows, mat_vec};
 pub use logarithm::MATRICES;
 pub use moments::{CELLS, FEATURES, MOMENTS, Moments};
-pub use project::{CHUNK, Weights};
+pub use project::Weights;
 pub use quantise::TOP_CODE;
 
 /// The width that the pixel kernels take.

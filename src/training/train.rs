@@ -147,7 +147,7 @@ pub fn fit_model(
 
 /// Two folds of people, or fewer where the other fold is too small to fit a model to. With
 /// `in_order` they are the earlier and the later people, so that each fold keeps a stream's traffic.
-pub fn held_out(
+fn held_out(
     described: &Described,
     examples: &[Example],
     recipe: &Recipe,

@@ -89,7 +89,7 @@ impl Site {
     /// Does something to the matcher, and commits what came of it.
     fn act<T>(&mut self, action: impl FnOnce(&mut Matcher) -> T) -> T {
         let result = action(&mut self.matcher);
-        for Change { key, value } in self.matcher.take_changes() {
+        for super::records::Change { key, value } in self.matcher.take_changes() {
             match value {
                 Some(value) => self.records.insert(key, value),
                 None => self.records.remove(&key),
