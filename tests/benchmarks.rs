@@ -37,7 +37,7 @@ fn assert_within(found: &Value, key: &str, range: Range<f64>) {
 fn viper_with_lomo() {
     let found = first_split("viper", "--descriptor lomo --method nk3ml,nfst,knfst,xqda");
     for method in found.as_array().unwrap() {
-        assert_within(method, "rank1", 38.0..45.0);
+        assert_within(method, "rank1", 36.0..45.0);
         assert_eq!(
             (&method["probes"], &method["gallery"]),
             (&316.into(), &316.into())

@@ -64,7 +64,6 @@ impl Connection {
         let options = (login(broker).map_err(|_| ClientError::login(&server))?)
             .name(format!("reidd {role}"))
             .tls_client_config(tls::config(&broker.tls)?)
-            .require_tls(server.is_encrypted())
             .ping_interval(PING)
             .max_reconnects(1)
             .event_callback(move |event| {
@@ -73,6 +72,11 @@ impl Connection {
                 }
                 async {}
             });
+        let options = if server.is_encrypted() {
+            options.require_tls(true)
+        } else {
+            options.tls_optional()
+        };
         let addresses = std::iter::once(&server).chain(&broker.peers);
         let addresses: Vec<_> = addresses.map(Address::to_string).collect();
         let client = (options.connect(addresses).await).map_err(|cause| match cause.kind() {

@@ -26,9 +26,18 @@ impl Matcher {
         ballot
     }
 
+    /// The probability to state for a link. Doubt draws a likely one towards even odds.
+    fn stated(&self, curve: Curve, probability: f32) -> f32 {
+        let stated = curve.apply(probability);
+        if !self.uses(Part::Scales) {
+            return stated;
+        }
+        stated.min(0.5 + (stated - 0.5) * self.scales.trust())
+    }
+
     /// The likeliest candidate, if the probability that would be stated for it is enough.
     pub(super) fn winner<'a>(&self, ballot: &'a Ballot, curve: Curve) -> Option<&'a Candidate> {
-        let stated = |best: &Candidate| Probability::rounded(curve.apply(best.probability));
+        let stated = |best: &Candidate| Probability::rounded(self.stated(curve, best.probability));
         ballot
             .candidates
             .first()
@@ -82,7 +91,7 @@ impl Matcher {
             (Some(_), Some(_)) => (EventKind::Reassigned, self.rule.revised),
         };
         let hold = chosen.map_or(ballot.new, |chosen| chosen.probability);
-        let stated = curve.apply(hold);
+        let stated = chosen.map_or(curve.apply(hold), |_| self.stated(curve, hold));
         // The answers passed over share what the stated probability leaves.
         let runner_up = ballot
             .candidates
@@ -124,7 +133,7 @@ impl Matcher {
     pub(super) fn merge(&mut self, from: IdentitySlot, into: IdentitySlot, probability: f32) {
         let merge = Merge {
             from: self.gallery.identity(from).id,
-            probability: Probability::rounded(self.rule.revised.apply(probability)),
+            probability: Probability::rounded(self.stated(self.rule.revised, probability)),
         };
         let subject = Some(self.gallery.identity(into).id);
         self.emit(self.ledger.now, subject, EventKind::Merged(merge));

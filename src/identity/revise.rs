@@ -11,7 +11,7 @@ const SWITCH: f32 = 1.5;
 const LEAVE: f32 = 0.4;
 /// A merge cannot be undone, so it must be likelier than not whatever `min_probability` is.
 const MERGE: f32 = 0.5;
-/// A track is looked at again if a later one of its identity resembles it less than this z-score.
+/// Below this z-score, a track hardly resembles its identity.
 const MISFIT: f32 = 0.75;
 
 impl Matcher {
@@ -43,7 +43,9 @@ impl Matcher {
 
     /// Merges an identity with another, if their pooled evidence is enough. The older id lives on.
     fn merge_if_likely(&mut self, owner: IdentitySlot, leads: &Ballot) -> bool {
-        if !self.uses(Part::Merges) {
+        // A track that is not of its own identity would only be a bridge between two people.
+        let belongs = leads.find(owner).is_some_and(|own| own.likeness > MISFIT);
+        if !belongs || !self.uses(Part::Merges) {
             return false;
         }
         let ballot = self.weigh_merges(owner, leads);

@@ -15,6 +15,9 @@ use crate::model::Separation;
 
 /// A view keeps figures for this many others.
 const MAX_PAIRS: usize = 32;
+/// What [`Scales::trust`] lacks at first, and the pairs of strangers that halve that.
+const FIRST_DOUBT: f32 = 0.6;
+const FEW_STRANGERS: f32 = 4.0;
 /// A pair with this z-score is never counted as strangers, and from 1 below it only in part. Missed
 /// matches would otherwise widen the spread, and cause more misses.
 const NO_STRANGER: f32 = 3.8;
@@ -136,6 +139,13 @@ impl Scales {
         let site = self.site[kind(a, b)].blend(start);
         let own = self.pairs.get(&a).and_then(|pairs| pairs.get(&b));
         own.map_or(site, |own| own.blend(site))
+    }
+
+    /// How far a link can be trusted, up to 1. Until the site has shown strangers who look
+    /// different, a close likeness may be a uniform.
+    pub fn trust(&self) -> f32 {
+        let strangers: f32 = self.site.iter().map(|tally| tally.strangers).sum();
+        1.0 - FIRST_DOUBT / (1.0 + (strangers / FEW_STRANGERS).powi(2))
     }
 
     /// Learns from one track on `view` and its pairs with the tracks of other views.

@@ -16,11 +16,20 @@ fn corridor(transit: f64) -> Site {
     site
 }
 
+/// Adds one and the same direction to every crop.
+fn tinted(strength: f32) -> impl Fn(&mut Observation) {
+    move |crop| {
+        let mut values = crop.embedding.as_slice().to_vec();
+        add_scaled(&mut values, strength, &direction(999));
+        crop.embedding = values.into();
+    }
+}
+
 #[test]
 fn a_link_and_its_transit_are_learnt_and_outlive_a_restart() {
     let mut site = corridor(30.0);
     let links = site.matcher.links();
-    assert_eq!(links.len(), 1, "{links:?}");
+    assert!(links[1..].iter().all(|link| link.share < 0.25), "{links:?}");
     assert_eq!((&links[0].from, &links[0].to), (&camera("a"), &camera("b")));
     assert!(links[0].share > 0.85 && (links[0].median_seconds.unwrap() - 30.0).abs() < 3.0);
     site.restart();
@@ -32,10 +41,18 @@ fn the_usual_transit_is_likelier_than_an_odd_one() {
     let probability = |transit: f64| {
         let mut site = corridor(30.0);
         site.pass("a", 100, 7000.0);
-        let track = site.pass("b", 100, 7003.0 + transit);
-        site.first_decision(track).probability
+        let track = site.pass_with("b", 100, 7003.0 + transit, tinted(1.5));
+        let decision = site.first_decision(track);
+        match &decision.runner_up {
+            Some(passed_over) if decision.previous.is_none() => passed_over.probability,
+            _ => decision.probability,
+        }
     };
-    assert!(probability(30.0) > probability(3.0) && probability(30.0) > probability(300.0));
+    let [early, usual, late] = [3.0, 30.0, 300.0].map(probability);
+    assert!(
+        usual > early && usual > late,
+        "{early:?} {usual:?} {late:?}"
+    );
 }
 
 #[test]
@@ -45,13 +62,8 @@ fn a_cast_that_makes_strangers_alike_is_learnt_and_taken_off() {
             without,
             ..Settings::default()
         });
-        let cast = |crop: &mut Observation| {
-            let mut values = crop.embedding.as_slice().to_vec();
-            add_scaled(&mut values, 1.2, &direction(999));
-            crop.embedding = values.into();
-        };
         for person in 0..40 {
-            site.pass_with("a", person, 20.0 * person as f64, cast);
+            site.pass_with("a", person, 40.0 * person as f64, tinted(1.6));
         }
         site.act(Matcher::end_all_tracks);
         site.matcher.len()

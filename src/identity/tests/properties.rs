@@ -57,7 +57,7 @@ fn settings() -> impl Strategy<Value = Settings> {
         retention: Duration::from_secs(retention),
         max_age: Duration::from_secs(2 * retention),
         min_probability: f64::try_into(least).unwrap(),
-        cameras: vec![zoned("far", "elsewhere")],
+        cameras: Vec::from_iter(CAMERAS.map(|id| zoned(id, if id == "far" { id } else { "near" }))),
         links: LINKS
             .map(|(from, to, min, max)| link(from, to, min, max))
             .into(),
