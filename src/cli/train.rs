@@ -67,11 +67,14 @@ enum Divisor {
 #[command(next_help_heading = "Method settings", about = None, long_about = None)]
 pub struct Tuning {
     /// The ridge of nk3ml, nfst and knfst; 0 is the exact null space [paper: 0, tuned: 2]
-    #[arg(long, value_name = "R", value_parser = |text: &str| number(text, 0.0))]
+    #[arg(long, value_name = "R", value_parser = |text: &str| number(text, 0.0, 100.0))]
     relaxation: Option<f64>,
     /// The width of the kernel of nk3ml and knfst, in mean squared distances [paper: 1, tuned nk3ml: 16]
-    #[arg(long, value_name = "W", value_parser = |text: &str| number(text, 0.1))]
+    #[arg(long, value_name = "W", value_parser = |text: &str| number(text, 0.1, 100.0))]
     kernel_width: Option<f64>,
+    /// How far nk3ml evens out the spreads of its axes, from 0 to 1 [default: 0; training on streams: 0.4]
+    #[arg(long, value_name = "P", value_parser = |text: &str| number(text, 0.0, 1.0))]
+    whitening: Option<f64>,
     /// The most dimensions to keep; dpca's p, which it otherwise chooses [paper: all, tuned: 192]
     #[arg(long, value_name = "N")]
     dimensions: Option<std::num::NonZeroUsize>,
@@ -83,9 +86,9 @@ pub struct Tuning {
     scaling: Option<Divisor>,
 }
 
-fn number(text: &str, least: f64) -> Result<f64, String> {
-    let number = text.parse().ok().filter(|n| (least..=100.0).contains(n));
-    number.ok_or_else(|| format!("expected a number from {least} to 100"))
+fn number(text: &str, least: f64, most: f64) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|n| (least..=most).contains(n));
+    number.ok_or_else(|| format!("expected a number from {least} to {most}"))
 }
 
 impl Tuning {
@@ -103,6 +106,7 @@ impl Tuning {
                 self.kernel_width.is_some(),
                 &[Nk3ml, Knfst],
             ),
+            ("--whitening", self.whitening.is_some(), &[Nk3ml]),
             ("--dimensions", self.dimensions.is_some(), &Method::ALL[..7]),
             ("--drop", self.drop.is_some(), &[Dlda, Dpca]),
             ("--scaling", self.scaling.is_some(), &[Dpca]),
@@ -120,6 +124,7 @@ impl Tuning {
             let settings = &mut recipe.settings;
             settings.relaxation = self.relaxation.unwrap_or(settings.relaxation);
             settings.kernel_width = self.kernel_width.unwrap_or(settings.kernel_width);
+            settings.whitening = self.whitening.unwrap_or(settings.whitening);
             settings.dropped = self.drop;
             if let Some(Divisor::Max) = self.scaling {
                 settings.scaling = Scaling::Max;
@@ -152,6 +157,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     training::check_writable(&args.out)?;
     recipe.blend = (args.blend)
         .unwrap_or(recipe.tuned && training::wants_blend(&sets, &args.descriptor, args.method));
+    let streams = sets.iter().all(|set| set.stream.is_some());
+    if streams && recipe.tuned && args.tuning.whitening.is_none() {
+        recipe = recipe.for_stream();
+    }
 
     let bar = Bar::default();
     let trained = training::train(&sets, &args.descriptor, &recipe, &bar)?;

@@ -92,7 +92,7 @@ impl Matcher {
         };
         let hold = chosen.map_or(ballot.new, |chosen| chosen.probability);
         let stated = chosen.map_or(curve.apply(hold), |_| self.stated(curve, hold));
-        // The answers passed over share what the stated probability leaves.
+        // The answers passed over share what the curve leaves. Any further doubt is of a stranger.
         let runner_up = ballot
             .candidates
             .iter()
@@ -100,7 +100,7 @@ impl Matcher {
         let runner_up = runner_up.map(|other| RunnerUp {
             identity: self.gallery.identity(other.identity).id,
             probability: Probability::rounded(
-                (1.0 - stated) * (other.probability / (1.0 - hold)).min(1.0),
+                (1.0 - curve.apply(hold)) * (other.probability / (1.0 - hold)).min(1.0),
             ),
         });
         let previous = chosen.and_then(|chosen| chosen.previous).map(|previous| {

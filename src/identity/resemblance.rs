@@ -36,9 +36,9 @@ pub struct Entry {
     span: Range<usize>,
 }
 
-/// About 1 on average over strangers, and growing quickly with likeness.
+/// Near 1 on average over strangers, and growing quickly with likeness.
 fn crowding(likeness: f32) -> f32 {
-    (likeness.min(6.0) - 1.0).exp()
+    (1.5 * likeness.min(6.0) - 1.625).exp()
 }
 
 impl Survey {
@@ -55,8 +55,11 @@ impl Survey {
     pub fn commonness(&self, likeness: f32) -> f32 {
         /// So many ordinary strangers are counted in, so that a few entries say little.
         const PRIOR: f32 = 10.0;
+        /// A small gallery often has no look-alike by chance, which says little for a candidate.
+        const LEAST: f32 = -0.3;
         (((self.crowd - crowding(likeness)).max(0.0) + PRIOR) / (self.entries.len() as f32 + PRIOR))
             .ln()
+            .max(LEAST)
     }
 
     pub fn commonness_but_for_best(&self) -> f32 {

@@ -36,7 +36,8 @@ pub fn maximum_margin(
     let components = symmetric_eigen((centre(kernel.view(), &shares) * &roots * column).view())?;
     let floor = SMALLEST_COMPONENT * components.values[0];
     let kept = settings.dimensions.unwrap_or(usize::MAX);
-    let coefficients = components.above(floor).leading(kept).scaled(-0.5) * column;
+    let power = -0.5 * (1.0 + settings.whitening);
+    let coefficients = components.above(floor).leading(kept).scaled(power) * column;
     let anchors = points.mapv(|value| value as f32);
     Ok(stage(anchors, width, &coefficients, kernel.dot(&shares)))
 }

@@ -95,6 +95,9 @@ pub struct Settings {
     pub relaxation: f64,
     /// The width of a Gaussian kernel, as a multiple of the mean squared distance in training.
     pub kernel_width: f64,
+    /// How far `nk3ml` evens out its axes: each is divided by its spread among the training people,
+    /// raised to this power. A few strong axes make everyone in common clothes look alike.
+    pub whitening: f64,
     /// The most dimensions that each stage keeps; `dpca`'s p.
     pub dimensions: Option<usize>,
     /// The most class points that `nk3ml`'s kernel stage keeps: those of the largest classes.
@@ -113,6 +116,7 @@ impl Default for Settings {
         Self {
             relaxation: 0.0,
             kernel_width: 1.0,
+            whitening: 0.0,
             dimensions: None,
             anchors: None,
             dropped: None,

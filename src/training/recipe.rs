@@ -55,12 +55,19 @@ impl Recipe {
         }
     }
 
-    /// As [`Self::tuned`] with NK3ML, blended with the bundled model.
+    /// As [`Self::tuned`] with NK3ML for a stream, blended with the bundled model.
     pub fn site() -> Self {
         Self {
             blend: true,
-            ..Self::tuned(Method::Nk3ml)
+            ..Self::tuned(Method::Nk3ml).for_stream()
         }
+    }
+
+    /// This recipe with whitening, which costs rank-1 but makes fewer wrong links on a stream.
+    #[must_use]
+    pub fn for_stream(mut self) -> Self {
+        self.settings.whitening = 0.4;
+        self
     }
 
     /// This recipe with at most so many dimensions.
@@ -129,6 +136,7 @@ impl Recipe {
                 "kernel-width",
                 used(&[Nk3ml, Knfst], settings.kernel_width.to_string()),
             ),
+            ("whitening", used(&[Nk3ml], settings.whitening.to_string())),
             (
                 "drop",
                 settings

@@ -13,7 +13,7 @@ fn a_match_tells_where_from_and_who_else_it_might_be() {
         (camera("a"), 20.0)
     );
     assert_eq!(runner_up.identity, site.identities[&stranger]);
-    assert!(decision.probability.get() > 0.9 && runner_up.probability.get() < 0.05);
+    assert!(decision.probability.get() > 0.65 && runner_up.probability.get() < 0.05);
 }
 
 #[test]

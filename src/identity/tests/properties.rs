@@ -95,7 +95,10 @@ fn run(settings: &Settings, steps: &[(f64, Step)], check: impl Fn(&Site, &Spans)
                 let id = site.identities.values().rev().nth(which % 5).copied();
                 site.act(|matcher| id.inspect(|&id| matcher.erase(id)));
             }
-            Step::Restart => site.restart(),
+            Step::Restart => {
+                site.restart();
+                site.tick(now);
+            }
             Step::Wait => {}
         }
         check(&site, &spans);

@@ -85,6 +85,19 @@ fn the_kernel_stage_solves_the_papers_eigenproblem() {
 }
 
 #[test]
+fn full_whitening_gives_every_axis_unit_variance_in_training() {
+    let crowd = crowd();
+    let settings = Settings {
+        whitening: 1.0,
+        ..Settings::default()
+    };
+    let projection = crowd.fit(Method::Nk3ml, settings).unwrap();
+    let points = wide(&projection.apply(crowd.rows.view()));
+    let covariance = points.t().dot(&points) / points.nrows() as f64;
+    assert_close(&covariance, &Array2::eye(7));
+}
+
+#[test]
 fn the_relaxed_form_whitens_by_the_ridged_scatter() {
     let crowd = crowd();
     let within = crowd.within_scatter();
