@@ -1,5 +1,6 @@
 //! First decisions, and the events that tell of any decision.
 
+use super::appearance::View;
 use super::ballot::{Ballot, Candidate};
 use super::gallery::{Identity, IdentitySlot, TrackSlot};
 use super::{Matcher, Part};
@@ -20,35 +21,41 @@ impl Matcher {
         self.gallery.track_mut(slot).commonness = ballot.survey.commonness_but_for_best();
         match self.gallery.owner(slot) {
             Some(owner) => self.revise(slot, owner, &ballot),
-            None => self.assign(slot, self.winner(&ballot, self.rule.linked), &ballot),
+            None => self.assign(slot, self.winner(slot, &ballot, self.rule.linked), &ballot),
         }
         self.schedule(slot);
         ballot
     }
 
-    /// The probability to state for a link. Doubt draws a likely one towards even odds.
-    fn stated(&self, curve: Curve, probability: f32) -> f32 {
-        let stated = curve.apply(probability);
-        if !self.uses(Part::Scales) {
-            return stated;
+    /// The probability to state for an answer about a track. Where a likeness may be a uniform,
+    /// a likely answer is drawn towards even odds.
+    fn stated(&self, slot: TrackSlot, probability: f32, linked: bool) -> f32 {
+        let look = self.appearance.look(View::of(self.gallery.track(slot)));
+        let mut trust = look.variety();
+        if linked && self.uses(Part::Scales) {
+            trust = trust.min(self.scales.trust());
         }
-        stated.min(0.5 + (stated - 0.5) * self.scales.trust())
+        probability.min(0.5 + (probability - 0.5) * trust)
     }
 
-    /// The likeliest candidate, if the probability that would be stated for it is enough.
-    pub(super) fn winner<'a>(&self, ballot: &'a Ballot, curve: Curve) -> Option<&'a Candidate> {
-        let stated = |best: &Candidate| Probability::rounded(self.stated(curve, best.probability));
-        ballot
-            .candidates
-            .first()
-            .filter(|best| stated(best) >= self.settings.min_probability)
+    /// The likeliest candidate for a track, if the probability that would be stated is enough.
+    pub(super) fn winner<'a>(
+        &self,
+        slot: TrackSlot,
+        ballot: &'a Ballot,
+        curve: Curve,
+    ) -> Option<&'a Candidate> {
+        ballot.candidates.first().filter(|best| {
+            let stated = self.stated(slot, curve.apply(best.probability), true);
+            Probability::rounded(stated) >= self.settings.min_probability
+        })
     }
 
     /// Before a first decision takes an identity, lets an undecided track seen beside it go first,
     /// if that has a better claim to the same identity. Says whether one did.
     fn give_way(&mut self, slot: TrackSlot, ballot: &Ballot) -> bool {
         let Some(wanted) = self
-            .winner(ballot, self.rule.linked)
+            .winner(slot, ballot, self.rule.linked)
             .filter(|_| self.uses(Part::Joint))
         else {
             return false;
@@ -62,7 +69,7 @@ impl Matcher {
         for rival in rivals.into_iter().take(RIVALS) {
             let theirs = self.weigh(rival);
             let claim = self
-                .winner(&theirs, self.rule.linked)
+                .winner(rival, &theirs, self.rule.linked)
                 .filter(|claim| claim.identity == wanted.identity);
             if claim.is_some_and(|claim| claim.probability > wanted.probability) {
                 self.assign(rival, claim, &theirs);
@@ -91,7 +98,7 @@ impl Matcher {
             (Some(_), Some(_)) => (EventKind::Reassigned, self.rule.revised),
         };
         let hold = chosen.map_or(ballot.new, |chosen| chosen.probability);
-        let stated = chosen.map_or(curve.apply(hold), |_| self.stated(curve, hold));
+        let stated = self.stated(slot, curve.apply(hold), chosen.is_some());
         // The answers passed over share what the curve leaves. Any further doubt is of a stranger.
         let runner_up = ballot
             .candidates
@@ -131,9 +138,11 @@ impl Matcher {
     }
 
     pub(super) fn merge(&mut self, from: IdentitySlot, into: IdentitySlot, probability: f32) {
+        let track = self.gallery.identity(from).tracks[0];
+        let stated = self.stated(track, self.rule.revised.apply(probability), true);
         let merge = Merge {
             from: self.gallery.identity(from).id,
-            probability: Probability::rounded(self.stated(self.rule.revised, probability)),
+            probability: Probability::rounded(stated),
         };
         let subject = Some(self.gallery.identity(into).id);
         self.emit(self.ledger.now, subject, EventKind::Merged(merge));

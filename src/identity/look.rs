@@ -17,6 +17,10 @@ const AXES: usize = 32;
 const PRIOR_PEOPLE: f32 = 3.0;
 /// The r above, in mean eigenvalues, once there are many more people than dimensions.
 const RIDGE: f32 = 1.5;
+/// People in their own clothes scatter by more than this each, even dark ones under a colour cast.
+const VARIED: f32 = 0.2;
+/// They are taken to, as if by this many more people.
+const PRIOR_VARIETY: f32 = 0.3;
 /// A look fades over this many people.
 const MEMORY: f32 = 500.0;
 
@@ -35,6 +39,13 @@ pub struct Look {
 impl Look {
     pub fn people(&self) -> f32 {
         self.people
+    }
+
+    /// Falls from 1 towards 0 where the people seen all look alike, as in one uniform.
+    pub fn variety(&self) -> f32 {
+        let differences = (self.people - 1.0).max(0.0);
+        let scatter = (self.scatter + PRIOR_VARIETY * VARIED) / (differences + PRIOR_VARIETY);
+        (scatter / VARIED).min(1.0)
     }
 
     /// Takes the mean off a unit vector, leaving it at unit length.

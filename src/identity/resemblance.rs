@@ -12,6 +12,7 @@ use super::scales::Scale;
 pub struct Pair {
     /// The other track's view.
     pub view: View,
+    /// After [`stretched`].
     pub cosine: f32,
     pub z: f32,
     /// The z that one person usually reaches between their views.
@@ -34,6 +35,13 @@ pub struct Entry {
     /// Halfway between the mean and the best of its z-scores.
     pub likeness: f32,
     span: Range<usize>,
+}
+
+/// Fisher's transform. Where few people are about, strangers' cosines spread so widely that a bare
+/// cosine near 1 would not stand out from them.
+fn stretched(cosine: f32) -> f32 {
+    let bounded = cosine.clamp(-0.95, 0.95);
+    bounded.atanh() + cosine - bounded
 }
 
 /// Near 1 on average over strangers, and growing quickly with likeness.
@@ -114,6 +122,7 @@ impl Matcher {
         // Few views are met, and each many times.
         let mut scales = [None::<(View, Scale)>; 64];
         let pair = |(view, cosine): (View, f32)| {
+            let cosine = stretched(cosine);
             let scale = match &mut scales[view.number() % 64] {
                 Some((known, scale)) if *known == view => *scale,
                 cached => cached.insert((view, self.scales.between(own, view))).1,

@@ -23,7 +23,7 @@ impl Matcher {
             return;
         }
         let better = self
-            .winner(ballot, self.rule.revised)
+            .winner(slot, ballot, self.rule.revised)
             .filter(|best| best.probability > SWITCH * hold);
         let least = self.settings.min_probability.get() as f32;
         if self.gallery.identity(owner).has_one_track() {
@@ -33,7 +33,7 @@ impl Matcher {
                 self.merge(owner, better.identity, better.probability);
                 self.gallery.track_mut(slot).hold = better.probability;
             }
-        } else if !self.merge_if_likely(owner, ballot)
+        } else if !self.merge_if_likely(slot, owner, ballot)
             && (better.is_some() || hold < least * LEAVE)
             && self.can_leave(slot, owner)
         {
@@ -41,8 +41,9 @@ impl Matcher {
         }
     }
 
-    /// Merges an identity with another, if their pooled evidence is enough. The older id lives on.
-    fn merge_if_likely(&mut self, owner: IdentitySlot, leads: &Ballot) -> bool {
+    /// Merges a track's identity with another, if their pooled evidence is enough.
+    /// The older id lives on.
+    fn merge_if_likely(&mut self, slot: TrackSlot, owner: IdentitySlot, leads: &Ballot) -> bool {
         // A track that is not of its own identity would only be a bridge between two people.
         let belongs = leads.find(owner).is_some_and(|own| own.likeness > MISFIT);
         if !belongs || !self.uses(Part::Merges) {
@@ -50,7 +51,7 @@ impl Matcher {
         }
         let ballot = self.weigh_merges(owner, leads);
         let Some(best) = self
-            .winner(&ballot, self.rule.revised)
+            .winner(slot, &ballot, self.rule.revised)
             .filter(|best| best.probability > MERGE)
         else {
             return false;
@@ -101,7 +102,7 @@ impl Matcher {
         ) = (self.gallery.owner(slot), self.weigh(slot));
         candidates.retain(|other| Some(other.identity) != owner && other.displaces.is_none());
         let ballot = Ballot::new(candidates, survey);
-        self.assign(slot, self.winner(&ballot, self.rule.revised), &ballot);
+        self.assign(slot, self.winner(slot, &ballot, self.rule.revised), &ballot);
     }
 
     /// A track that has grown may now break a hard limit. Tracks leave its identity until none does.

@@ -144,7 +144,8 @@ impl Scales {
     /// How far a link can be trusted, up to 1. Until the site has shown strangers who look
     /// different, a close likeness may be a uniform.
     pub fn trust(&self) -> f32 {
-        let strangers: f32 = self.site.iter().map(|tally| tally.strangers).sum();
+        // Across cameras even a uniform looks different, so only pairs on one camera count.
+        let strangers = self.site[1].strangers + self.site[3].strangers;
         1.0 - FIRST_DOUBT / (1.0 + (strangers / FEW_STRANGERS).powi(2))
     }
 

@@ -22,7 +22,7 @@ fn a_site_model_is_learnt_without_looking_at_the_labels() {
         found["checksum"]
     );
 
-    data.json("simulate --scenario entrance --people 40 --duration 20m --out later");
+    data.json("simulate --scenario entrance --people 40 --duration 20m --seed 6 --out later");
     let score = &data.json("replay later/manifest.csv --model m --out result")["score"];
     assert!(number(&score["final"]["idf1"]) > 85.0, "{score}");
 }
