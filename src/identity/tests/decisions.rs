@@ -126,6 +126,7 @@ fn flagged_crops_are_reported_and_give_less_certainty() {
         let mut site = Site::default();
         site.pass("a", 1, 0.0);
         let raise = |crop: &mut Observation| {
+            tinted(1.2)(crop);
             crop.quality = flag.map_or(crop.quality, |flag| crop.quality.with(flag));
         };
         let track = site.pass_with("b", 1, 20.0, raise);

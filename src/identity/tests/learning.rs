@@ -16,15 +16,6 @@ fn corridor(transit: f64) -> Site {
     site
 }
 
-/// Adds one and the same direction to every crop.
-fn tinted(strength: f32) -> impl Fn(&mut Observation) {
-    move |crop| {
-        let mut values = crop.embedding.as_slice().to_vec();
-        add_scaled(&mut values, strength, &direction(999));
-        crop.embedding = values.into();
-    }
-}
-
 #[test]
 fn a_link_and_its_transit_are_learnt_and_outlive_a_restart() {
     let mut site = corridor(30.0);

@@ -46,6 +46,15 @@ fn crop(on: &str, track: &str, person: u64, seconds: f64) -> Observation {
     }
 }
 
+/// Adds one and the same direction to every crop.
+fn tinted(strength: f32) -> impl Fn(&mut Observation) {
+    move |crop| {
+        let mut values = crop.embedding.as_slice().to_vec();
+        add_scaled(&mut values, strength, &direction(999));
+        crop.embedding = values.into();
+    }
+}
+
 fn link(from: &str, to: &str, min: u64, max: u64) -> StatedLink {
     StatedLink {
         min: Some(Duration::from_secs(min)),
