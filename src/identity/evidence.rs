@@ -54,8 +54,8 @@ pub fn default_rule() -> Rule {
             shift: 0.5,
         },
         new: Curve {
-            slope: 1.2,
-            shift: -0.75,
+            slope: 1.15,
+            shift: -1.4,
         },
         revised: Curve {
             slope: 0.7,
