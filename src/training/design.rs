@@ -20,7 +20,7 @@ const MAX_BYTES: usize = 1_250_000_000;
 /// The normaliser's means are taken over at most this many crops, evenly spread.
 const NORMALISER_CROPS: usize = 2000;
 /// The length of a blended direction, as a multiple of a training row's distance from the mean.
-const BLEND_LENGTH: f32 = 2.0;
+const BLEND_LENGTH: f32 = 1.2;
 
 /// A labelled crop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -7,6 +7,7 @@ use crate::harness::{Site, json_of};
 #[test]
 fn every_configuration_in_the_integration_pages_is_valid() {
     let certified = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+    let named = regex::Regex::new(r"/etc/reidd/([\w.-]+)|/srv/([\w/]+)").unwrap();
     for page in ["frigate", "mqtt", "webhooks", "nats", "hosts"] {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("docs/{page}.md"));
         let text = std::fs::read_to_string(path).unwrap();
@@ -25,7 +26,6 @@ fn every_configuration_in_the_integration_pages_is_valid() {
                     .replace("/etc/reidd/", "")
                     .replace("/srv/", ""),
             );
-            let named = regex::Regex::new(r"/etc/reidd/([\w.-]+)|/srv/([\w/]+)").unwrap();
             for found in named.captures_iter(configuration) {
                 match found.get(1).map(|name| name.as_str()) {
                     Some(name) if name.ends_with(".pem") => site.write(name, certified.cert.pem()),
