@@ -18,6 +18,8 @@ class Peer:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.inter_op_num_threads = 1
+        # Subnormal values make the network several times slower on Intel processors.
+        options.add_session_config_entry("session.set_denormal_as_zero", "1")
         self._session = onnxruntime.InferenceSession(str(model), options)
         self._crops = np.random.default_rng(1).standard_normal((16, 3, 256, 128), np.float32)
         self.batch = max((1, 2, 4, 8, 16), key=self._rate)
