@@ -112,6 +112,14 @@ pub enum Fault {
     Time(#[from] TimeError),
     #[error("the time {text} has lost digits: save it in full, or as RFC 3339")]
     RoundedTime { text: String },
+    #[error(
+        "the {column} {:?} differs from {:?} only in letter case: spell them alike, or rename one",
+        names[0], names[1]
+    )]
+    OtherCase {
+        column: &'static str,
+        names: [String; 2],
+    },
     #[error("{text:?} is not a role: expected train, probe, gallery or nothing")]
     UnknownRole { text: String },
     #[error("it lists no crops")]

@@ -1,6 +1,7 @@
 //! CSV as people save it: with a byte order mark, any usual separator, titles above the header,
 //! empty rows, padding, and column names in any letter case or order.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
@@ -12,6 +13,27 @@ use super::{DatasetError, Fault, Place};
 
 pub const MAX_BYTES: u64 = 1 << 30;
 pub const MAX_TITLE_LINES: usize = 50;
+
+/// The first spelling of each camera and person. Another letter case may be a slip or another name.
+#[derive(Default)]
+struct Spellings(HashMap<(&'static str, String), String>);
+
+impl Spellings {
+    fn check(&mut self, record: &Record) -> Result<(), Fault> {
+        for column in ["camera", "person"] {
+            let Some(text) = record.optional(column)? else {
+                continue;
+            };
+            let first = self.0.entry((column, text.to_lowercase()));
+            let first = first.or_insert_with(|| text.to_owned());
+            if first != text {
+                let names = [text.to_owned(), first.clone()];
+                return Err(Fault::OtherCase { column, names });
+            }
+        }
+        Ok(())
+    }
+}
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const COLUMNS: [&str; 6] = ["path", "camera", "time", "track", "person", "role"];
 
@@ -97,7 +119,7 @@ impl Table {
         }
         let body = &self.text[self.body..];
         let (mut line, mut counted) = (self.place.line.unwrap_or(0) + 1, 0);
-        let mut rows = Vec::new();
+        let (mut rows, mut spellings) = (Vec::new(), Spellings::default());
         for fields in reader(body, self.separator).into_records() {
             let fields = fields.map_err(|error| self.place.error(std::io::Error::from(error)))?;
             // The reader's position lies before any empty lines that it skipped.
@@ -127,7 +149,8 @@ impl Table {
                 fields,
                 place,
             };
-            rows.push(parse(&record).map_err(|fault| record.place.error(fault))?);
+            let row = spellings.check(&record).and_then(|()| parse(&record));
+            rows.push(row.map_err(|fault| record.place.error(fault))?);
         }
         if rows.is_empty() {
             return Err(Place::of(&self.place.file).error(Fault::Empty));

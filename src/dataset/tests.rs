@@ -53,6 +53,26 @@ fn labels(set: &LabelledSet) -> Vec<String> {
 }
 
 #[test]
+fn a_name_in_two_letter_cases_is_refused() {
+    for (row, cause) in [
+        (
+            "c.jpg,Gate,1714983260,3,ann",
+            "camera \"Gate\" differs from \"gate\"",
+        ),
+        (
+            "c.jpg,gate,1714983260,3,ANN",
+            "person \"ANN\" differs from \"ann\"",
+        ),
+    ] {
+        let complaint = stream_of(format!("{CLEAN}{row}")).unwrap_err();
+        assert!(
+            complaint.contains("line 4") && complaint.contains(cause),
+            "{complaint}"
+        );
+    }
+}
+
+#[test]
 fn a_stream_is_read_in_capture_order() {
     let expected = [
         "in/a.jpg lobby 2024-05-06T08:14:03.000Z 1 -",
