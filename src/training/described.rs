@@ -1,12 +1,13 @@
 //! Crops described once and held in memory, packed: about 22 kB a view for `lomo-plus`.
 
+use ndarray::Array1;
 use rayon::prelude::*;
 
 use super::TrainingError;
 use super::files::{check_present, read_item};
 use crate::crop::Crop;
 use crate::dataset::Item;
-use crate::descriptor::{Descriptor, Features};
+use crate::descriptor::{Descriptor, Features, Normaliser};
 use crate::domain::{Embedding, Progress, Quality};
 use crate::model::{Embedder, Model};
 use crate::simd::Isa;
@@ -94,12 +95,28 @@ impl Described {
         self.unpack(&self.entries[crop].views[0])
     }
 
-    /// As [`Self::row`], followed by that of the mirror image if it was described.
-    pub(super) fn views(&self, crop: usize) -> impl Iterator<Item = Vec<f32>> {
-        self.entries[crop]
-            .views
-            .iter()
-            .map(|view| self.unpack(view))
+    /// The mean of these crops' normalised descriptors. With `mirror` it takes in their mirror
+    /// images, if those were described.
+    pub(super) fn mean(
+        &self,
+        crops: impl IntoIterator<Item = usize>,
+        mirror: bool,
+        normaliser: &Normaliser,
+    ) -> Array1<f32> {
+        let views = |crop: usize| {
+            self.entries[crop]
+                .views
+                .iter()
+                .take(1 + usize::from(mirror))
+        };
+        let (mut sum, mut count) = (Array1::zeros(self.descriptor.len()), 0.0);
+        for view in crops.into_iter().flat_map(views) {
+            let mut row = self.unpack(view);
+            normaliser.apply(&mut row);
+            sum += &Array1::from(row);
+            count += 1.0;
+        }
+        sum / count
     }
 
     fn unpack(&self, bytes: &[u8]) -> Vec<f32> {

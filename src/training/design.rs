@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use ndarray::{Array1, Array2, ArrayView1, Axis};
+use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
 use super::{Described, Recipe, TrainingError};
@@ -83,17 +83,8 @@ impl Design {
         let mut rows = Array2::zeros((groups.len() + directions.ncols(), length));
         let values = rows.as_slice_mut().expect("a new array is dense");
         (values.par_chunks_mut(length).zip(&groups)).for_each(|(row, group)| {
-            let (mut sum, mut count) = (Array1::zeros(length), 0.0);
-            let taken = if recipe.tuned { 2 } else { 1 };
-            for mut view in group
-                .iter()
-                .flat_map(|e| described.views(e.crop).take(taken))
-            {
-                normaliser.apply(&mut view);
-                sum += &ArrayView1::from(&view);
-                count += 1.0;
-            }
-            (sum * &weights / count).assign_to(row);
+            let crops = group.iter().map(|example| example.crop);
+            (described.mean(crops, recipe.tuned, &normaliser) * &weights).assign_to(row);
         });
 
         let (own, mut blended) = rows.view_mut().split_at(Axis(0), groups.len());

@@ -144,7 +144,13 @@ impl Benchmark {
                     }
                 })?;
                 let seconds = (shared + started.elapsed()).as_secs_f64();
-                let points = project(described, &crops, &design.normaliser, &projection);
+                let points = project(
+                    described,
+                    &crops,
+                    recipe.tuned,
+                    &design.normaliser,
+                    &projection,
+                );
                 outcomes.push(Outcome {
                     score: self.score(trial, &crops, points.view())?,
                     dimensions: points.ncols(),
@@ -168,9 +174,11 @@ fn tested(splits: &[Split]) -> Vec<usize> {
     crops
 }
 
+/// With `mirror`, each crop is averaged with its mirror image, as the training crops were.
 fn project(
     described: &Described,
     crops: &[usize],
+    mirror: bool,
     normaliser: &Normaliser,
     projection: &Projection,
 ) -> Array2<f32> {
@@ -178,9 +186,7 @@ fn project(
     let embed = |batch: &[usize]| {
         let mut rows = Array2::zeros((batch.len(), length));
         for (row, &crop) in rows.outer_iter_mut().zip(batch) {
-            let row = row.into_slice().expect("a new array is dense");
-            row.copy_from_slice(&described.row(crop));
-            normaliser.apply(row);
+            described.mean([crop], mirror, normaliser).assign_to(row);
         }
         projection.apply(rows.view())
     };
