@@ -4,7 +4,7 @@
 //! added, so the time goes on the parts that hold state. For a long run, alone in its process:
 //!
 //! ```text
-//! REIDD_SOAK_CROPS=2000000 cargo test --release --lib soak -- --ignored --nocapture
+//! REIDD_SOAK_CROPS=2000000 cargo test --lib soak -- --ignored --nocapture
 //! ```
 
 #![allow(clippy::print_stdout)]

@@ -74,7 +74,8 @@ fn commonest(people: &[usize]) -> Option<&usize> {
 }
 
 /// The curve that should have been used in place of `used`: a logistic regression on the stated
-/// log odds, held near `used` while verdicts are few.
+/// log odds, held near `used` while verdicts are few. Doubtful answers weigh most, or the many sure
+/// ones would bend the curve just where it decides what is linked.
 pub fn refit(used: Curve, verdicts: &[Verdict]) -> Curve {
     const RIDGE: f32 = 10.0;
     let (mut slope, mut shift) = (1.0, 0.0);
@@ -84,10 +85,12 @@ pub fn refit(used: Curve, verdicts: &[Verdict]) -> Curve {
         for &(stated, right) in verdicts {
             let stated = stated.clamp(0.001, 0.999);
             let x = (stated / (1.0 - stated)).ln();
-            let error = Curve { slope, shift }.apply(stated) - f32::from(right);
+            let weight = 4.0 * stated * (1.0 - stated);
+            let error = weight * (Curve { slope, shift }.apply(stated) - f32::from(right));
             gradient = [gradient[0] + error * x, gradient[1] + error];
             // The curvature is at most a quarter, and stepping by that bound cannot overshoot.
-            [xx, x1, ones] = [xx + x * x / 4.0, x1 + x / 4.0, ones + 0.25];
+            let bound = weight / 4.0;
+            [xx, x1, ones] = [xx + bound * x * x, x1 + bound * x, ones + bound];
         }
         let determinant = xx * ones - x1 * x1;
         slope -= (ones * gradient[0] - x1 * gradient[1]) / determinant;
@@ -109,8 +112,8 @@ mod tests {
             slope: 1.0,
             shift: 0.0,
         };
-        let verdicts: Vec<_> = (0..1000)
-            .flat_map(|i| [(0.95, i < 700), (0.5, i < 400)])
+        let verdicts: Vec<_> = (0..10_000)
+            .flat_map(|i| [(0.95, i < 7000), (0.5, i < 4000)])
             .collect();
         let curve = refit(plain, &verdicts);
         assert!((curve.apply(0.95) - 0.7).abs() < 0.02, "{curve:?}");

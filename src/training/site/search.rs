@@ -159,5 +159,6 @@ pub fn fit_rule(folds: &[Labelled], base: &Calibration, progress: &dyn Progress)
             progress.advance(1);
         }
     }
-    made_honest(&best)
+    // New curves change which links are made, so they are corrected once more on those.
+    made_honest(&try_rule(made_honest(&best), folds, base))
 }
