@@ -157,8 +157,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     training::check_writable(&args.out)?;
     recipe.blend = (args.blend)
         .unwrap_or(recipe.tuned && training::wants_blend(&sets, &args.descriptor, args.method));
-    let streams = sets.iter().all(|set| set.stream.is_some());
-    if streams && recipe.tuned && args.tuning.whitening.is_none() {
+    if training::all_streams(&sets) && recipe.tuned && args.tuning.whitening.is_none() {
         recipe = recipe.for_stream();
     }
 

@@ -13,6 +13,8 @@ use super::{DatasetError, Fault, Place};
 
 pub const MAX_BYTES: u64 = 1 << 30;
 pub const MAX_TITLE_LINES: usize = 50;
+const SEPARATORS: [u8; 4] = *b",;\t|";
+const COLUMNS: [&str; 6] = ["path", "camera", "time", "track", "person", "role"];
 
 /// The first spelling of each camera and person. Another letter case may be a slip or another name.
 #[derive(Default)]
@@ -34,8 +36,6 @@ impl Spellings {
         Ok(())
     }
 }
-const SEPARATORS: [u8; 4] = *b",;\t|";
-const COLUMNS: [&str; 6] = ["path", "camera", "time", "track", "person", "role"];
 
 /// A text file's content, with every line ending as LF.
 pub fn read_text(place: &Place) -> Result<String, DatasetError> {

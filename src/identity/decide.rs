@@ -98,7 +98,8 @@ impl Matcher {
             (Some(_), Some(_)) => (EventKind::Reassigned, self.rule.revised),
         };
         let hold = chosen.map_or(ballot.new, |chosen| chosen.probability);
-        let stated = self.stated(slot, curve.apply(hold), chosen.is_some());
+        let corrected = curve.apply(hold);
+        let stated = self.stated(slot, corrected, chosen.is_some());
         // The answers passed over share what the curve leaves. Any further doubt is of a stranger.
         let runner_up = ballot
             .candidates
@@ -107,7 +108,7 @@ impl Matcher {
         let runner_up = runner_up.map(|other| RunnerUp {
             identity: self.gallery.identity(other.identity).id,
             probability: Probability::rounded(
-                (1.0 - curve.apply(hold)) * (other.probability / (1.0 - hold)).min(1.0),
+                (1.0 - corrected) * (other.probability / (1.0 - hold)).min(1.0),
             ),
         });
         let previous = chosen.and_then(|chosen| chosen.previous).map(|previous| {

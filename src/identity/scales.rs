@@ -108,7 +108,11 @@ pub struct Scales {
 }
 
 fn kind(a: View, b: View) -> usize {
-    usize::from(a.camera == b.camera) + 2 * usize::from(a.colourless || b.colourless)
+    kind_of(a.camera == b.camera, a.colourless || b.colourless)
+}
+
+fn kind_of(same_camera: bool, colourless: bool) -> usize {
+    usize::from(same_camera) + 2 * usize::from(colourless)
 }
 
 impl Scales {
@@ -145,7 +149,8 @@ impl Scales {
     /// different, a close likeness may be a uniform.
     pub fn trust(&self) -> f32 {
         // Across cameras even a uniform looks different, so only pairs on one camera count.
-        let strangers = self.site[1].strangers + self.site[3].strangers;
+        let on_one_camera = |colourless| self.site[kind_of(true, colourless)].strangers;
+        let strangers = on_one_camera(false) + on_one_camera(true);
         1.0 - FIRST_DOUBT / (1.0 + (strangers / FEW_STRANGERS).powi(2))
     }
 

@@ -18,7 +18,7 @@ pub use described::Described;
 pub use design::Example;
 pub use files::{CropFileError, check_writable, read_crop, save, write_atomically};
 pub use recipe::Recipe;
-pub use train::{HeldOut, fit_model, train, wants_blend};
+pub use train::{HeldOut, all_streams, fit_model, train, wants_blend};
 
 use crate::dataset::Place;
 use crate::metric::{FitError, Method};

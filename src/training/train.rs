@@ -36,11 +36,15 @@ pub(super) fn can_blend(descriptor: &Descriptor, method: Method) -> bool {
     matches!(method, Method::Nk3ml | Method::Nfst) && descriptor == Model::bundled().descriptor()
 }
 
+/// Whether every set is a recording, with cameras and times.
+pub fn all_streams(sets: &[LabelledSet]) -> bool {
+    sets.iter().all(|set| set.stream.is_some())
+}
+
 /// Whether these sets are a site's own recordings, or too small to stand alone.
 pub fn wants_blend(sets: &[LabelledSet], descriptor: &Descriptor, method: Method) -> bool {
     let people: usize = sets.iter().map(|set| set.people().len()).sum();
-    can_blend(descriptor, method)
-        && (people < FEW_PEOPLE || sets.iter().all(|s| s.stream.is_some()))
+    can_blend(descriptor, method) && (people < FEW_PEOPLE || all_streams(sets))
 }
 
 /// Trains on every set. The same name in two sets is two people, or two cameras.
@@ -84,8 +88,7 @@ pub fn train(
     let described = Described::read(descriptor, &items, recipe.tuned, progress)?;
     let names = sets.iter().map(LabelledSet::name).collect();
     let model = fit_model(&described, &examples, recipe, names, progress)?;
-    let streams = sets.iter().all(|set| set.stream.is_some());
-    let folds = held_out(&described, &examples, recipe, streams, progress)?;
+    let folds = held_out(&described, &examples, recipe, all_streams(sets), progress)?;
     let model = model.with_calibration(super::site::calibrate(sets, &folds, progress));
     Ok(Trained { model, folds })
 }
