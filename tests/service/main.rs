@@ -22,3 +22,4 @@ mod sightings;
 mod systemd;
 mod time;
 mod upgrade;
+mod upgrade_5;

@@ -1,0 +1,87 @@
+//! A store of version 5, taken over by this release. The README of the fixture `state-5` says what is
+//! in it.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::fixtures::{CONFIG, fixture};
+use crate::harness::{Site, picture, read_log};
+use crate::probes::{assert_no_gap, files_in};
+
+fn released() -> Value {
+    serde_json::from_slice(&fs::read(fixture("state-5/released.json")).unwrap()).unwrap()
+}
+
+/// A site with the old store and log, and the store's model put back.
+fn old_site() -> Site {
+    let kept = "history: { keep: 36500d }\nreports: { retention: 36500d }\ntimezone: UTC";
+    let site = Site::new(&format!("{CONFIG}{kept}"));
+    site.write(
+        "state/reidd.db",
+        fs::read(fixture("state-5/reidd.db")).unwrap(),
+    );
+    for (path, bytes) in files_in(&fixture("state-5/events")) {
+        let name = path.file_name().unwrap().display();
+        site.write(&format!("state/events/{name}"), bytes);
+    }
+    let db = rusqlite::Connection::open(site.path("state/reidd.db")).unwrap();
+    let model = fs::read(fixture("model/bundled-1.safetensors")).unwrap();
+    db.execute("UPDATE model SET bytes = ?", [&model[..]])
+        .unwrap();
+    site
+}
+
+/// Checks that a reply has all that the release gave. It may have more fields.
+#[track_caller]
+fn assert_has(now: &Value, old: &Value) {
+    match old {
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(key, old)| assert_has(&now[key], old)),
+        Value::Array(items) => {
+            assert_eq!(
+                now.as_array().unwrap().len(),
+                items.len(),
+                "{now} was {old}"
+            );
+            (items.iter().enumerate()).for_each(|(place, old)| assert_has(&now[place], old));
+        }
+        _ => assert_eq!(now, old),
+    }
+}
+
+#[test]
+fn it_opens_with_its_identities_tags_history_totals_audit_and_events() {
+    let (site, released) = (old_site(), released());
+    assert_eq!(site.query::<u32>("PRAGMA user_version"), [5]);
+    let lines = || site.query::<String>("SELECT line FROM events ORDER BY id");
+    let (old_lines, identities) = (lines(), released["identities"].as_array().unwrap());
+
+    for _ in 0..2 {
+        let daemon = site.start();
+        assert_eq!(daemon.status()["store"], released["store"]);
+        for old in identities {
+            let path = format!("/v1/identities/{}", old["id"].as_str().unwrap());
+            assert_has(&daemon.get(&path).ok(), old);
+        }
+        for name in ["visitors", "dwell", "routes"] {
+            assert_has(
+                &daemon.get(&format!("/v1/reports/{name}")).ok(),
+                &released[name],
+            );
+        }
+        assert_has(&daemon.get("/v1/audit").ok()["entries"], &released["audit"]);
+        assert_eq!(lines(), old_lines);
+        daemon.stop();
+    }
+
+    let daemon = site.start();
+    let search = daemon.request(reqwest::Method::POST, "/v1/search?limit=100");
+    let found: Value = search.body(picture(0, 0)).send().unwrap().json().unwrap();
+    assert_eq!(found["matches"].as_array().unwrap().len(), identities.len());
+    daemon.show("lobby", "new", picture(0, 0));
+    daemon.stop();
+    assert_no_gap(&site.events());
+    assert!(site.events().len() > read_log(&fixture("state-5/events")).len());
+}
