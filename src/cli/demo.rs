@@ -31,6 +31,8 @@ const ATTENDED: Duration = Duration::from_secs(24 * 3600);
 const SECONDS_BETWEEN_ARRIVALS: f64 = 4.0;
 /// Links are learnt only from decisions that have stood for a while.
 const HEAD_START: Duration = Duration::from_secs(240);
+/// To catch up quickly, a camera that gives positions sends a picture with only one in so many.
+const FRAMES_A_CROP: usize = 4;
 const SEED: u64 = 1;
 
 /// Run the real daemon on a simulated site, with a console to watch it in
@@ -82,7 +84,7 @@ async fn demonstrate(
         people: (open.as_secs_f64() / SECONDS_BETWEEN_ARRIVALS) as u64,
         start: host_time() - HEAD_START,
         duration: open,
-        ..Scenario::Office.plan(SEED)
+        ..Scenario::Overlap.plan(SEED)
     };
     let config = configuration(&plan, port, state)?;
     let cameras = Vec::from_iter(plan.cameras.iter().map(CameraId::as_str)).join(", ");
@@ -90,7 +92,8 @@ async fn demonstrate(
         format,
         format!(
             "This site is simulated: drawn figures walk past {} cameras ({cameras}).\n\
-         The daemon is real. It gets only JPEG crops, and works out who is who.\n\
+         The first two look at one floor, and also say where each person stands in their frames.\n\
+         The daemon is real. It gets JPEG crops, and works out who is who.\n\
          First it catches up on the last {} minutes, to learn the site.",
             plan.cameras.len(),
             HEAD_START.as_secs() / 60
@@ -212,13 +215,17 @@ impl<I: Iterator<Item = SimulatedCrop>> Site<I> {
     async fn send_backlog(&mut self, config: Config, now: Timestamp) -> anyhow::Result<()> {
         let (mut pipeline, backlog) = Pipeline::start(config.into(), Options::default())?;
         while let Some(sighting) = self.next_before(now) {
-            let image = Payload::Image(sighting.jpeg().into());
+            let payload = match sighting.position {
+                Some(_) if sighting.number % FRAMES_A_CROP != 0 => Payload::SignOfLife,
+                _ => Payload::Image(sighting.jpeg().into()),
+            };
             let submission = Submission {
                 track: sighting.track,
                 time: Some(sighting.time),
+                position: sighting.position,
                 end: sighting.end,
                 timing: Timing::Backlog(backlog.clone()),
-                ..Submission::new(sighting.camera, image)
+                ..Submission::new(sighting.camera, payload)
             };
             pipeline.handle().enqueue(submission).await?;
         }

@@ -109,7 +109,9 @@ fn write(plan: &Plan, out: &Path) -> anyhow::Result<Written> {
     let bar = Bar::default();
     bar.begin("Drawing crops", crops);
     let mut rows = csv::Writer::from_path(&manifest)?;
-    rows.write_record(["path", "camera", "time", "track", "person"])?;
+    let head = ["path", "camera", "time", "track", "person", "position"];
+    let columns = head.len() - usize::from(!plan.shares_a_floor());
+    rows.write_record(&head[..columns])?;
     for (number, sighting) in plan.sightings().enumerate() {
         let (camera, time) = (sighting.camera.as_str(), sighting.time);
         let track = sighting.track.as_ref().map(|track| track.as_str());
@@ -121,7 +123,19 @@ fn write(plan: &Plan, out: &Path) -> anyhow::Result<Written> {
         fs::create_dir_all(file.parent().unwrap_or(out))?;
         fs::write(file, sighting.jpeg())?;
         let (time, person) = (time.to_string(), sighting.person.to_string());
-        rows.write_record([&path, camera, &time, track.unwrap_or_default(), &person])?;
+        let position = sighting
+            .position
+            .map(|it| it.to_string())
+            .unwrap_or_default();
+        let cells = [
+            &path,
+            camera,
+            &time,
+            track.unwrap_or_default(),
+            &person,
+            &position,
+        ];
+        rows.write_record(&cells[..columns])?;
         bar.advance(1);
     }
     rows.flush()?;
@@ -140,6 +154,7 @@ pub(super) fn upload(remote: &Remote, sighting: &SimulatedCrop) -> RequestBuilde
         &["cameras", sighting.camera.as_str(), "crops"],
     ))
     .query(&[("track", &sighting.track)])
+    .query(&[("position", sighting.position.map(|it| it.to_string()))])
     .query(&[("end", sighting.end)])
     .body(sighting.jpeg())
 }

@@ -9,6 +9,7 @@
 mod camera;
 mod canvas;
 mod figure;
+mod floor;
 mod scenario;
 mod walk;
 mod wardrobe;

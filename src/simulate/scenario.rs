@@ -31,6 +31,8 @@ pub enum Scenario {
     Broken,
     /// Crops have no track ids
     Untracked,
+    /// The first two cameras look at one floor, and say where each person stands
+    Overlap,
 }
 
 /// What a scenario fixes.
@@ -58,6 +60,7 @@ impl Scenario {
             Self::Entrance => (150, 3, 5),
             Self::Dark => (70, 3, 30),
             Self::Uniforms => (30, 4, 10),
+            Self::Overlap => (40, 5, 10),
             _ => (40, 4, 10),
         };
         Plan {
@@ -72,9 +75,10 @@ impl Scenario {
 
     /// Names for this many cameras.
     pub fn camera_names(self, count: usize) -> Vec<CameraId> {
-        let names = match self {
+        let names: &[&str] = match self {
             Self::Home => &["porch", "hall", "garden"],
             Self::Entrance => &["doors", "turnstiles", "concourse"],
+            Self::Overlap => &["lobby-east", "lobby-west", "lifts", "corridor", "canteen"],
             _ => OFFICE,
         };
         (0..count)
@@ -128,7 +132,9 @@ impl Scenario {
                 crops_per_track: 6..=12,
                 ..office
             },
-            Self::Office | Self::Infrared | Self::Skewed | Self::Untracked => office,
+            Self::Office | Self::Infrared | Self::Skewed | Self::Untracked | Self::Overlap => {
+                office
+            }
         }
     }
 }
@@ -151,6 +157,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Whether the first two cameras look at one floor. Only their crops have positions.
+    pub fn shares_a_floor(&self) -> bool {
+        self.scenario == Scenario::Overlap && self.cameras.len() >= 2
+    }
+
     /// About how many crops one person's visit gives.
     pub fn crops_per_visit(&self) -> f64 {
         let habits = self.scenario.habits();

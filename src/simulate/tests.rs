@@ -20,7 +20,7 @@ fn every_scenario_is_in_capture_order_and_shows_all_its_people() {
 
 #[test]
 fn a_track_is_one_person_and_ends_once() {
-    for scenario in [Scenario::Entrance, Scenario::Broken] {
+    for scenario in [Scenario::Entrance, Scenario::Broken, Scenario::Overlap] {
         let mut tracks = BTreeMap::<_, Vec<_>>::new();
         for sighting in run(scenario) {
             let key = (sighting.camera.clone(), sighting.track.clone().unwrap());
@@ -65,5 +65,30 @@ fn only_the_skewed_camera_differs_from_the_office() {
         );
         assert_eq!(office.len(), skewed.len());
         assert!((office.iter().zip(skewed)).all(|(a, b)| (b - a - skew).abs() <= 1));
+    }
+}
+
+#[test]
+fn both_cameras_of_the_shared_floor_see_people_at_once_and_all_over_it() {
+    let crops = run(Scenario::Overlap);
+    let on = |camera: &'static str| crops.iter().filter(move |it| it.camera.as_str() == camera);
+    assert!(on("lifts").all(|crop| crop.position.is_none()));
+    for (camera, other) in [("lobby-east", "lobby-west"), ("lobby-west", "lobby-east")] {
+        let is_on_both = |crop: &&SimulatedCrop| {
+            let at_once = |it: &SimulatedCrop| it.time.seconds_since(crop.time).abs() < 0.4;
+            on(other).any(|it| it.person == crop.person && at_once(it))
+        };
+        let shared = Vec::from_iter(on(camera).filter(is_on_both));
+        let share = shared.len() as f64 / on(camera).count() as f64;
+        assert!((0.6..0.95).contains(&share), "{camera}: {share}");
+
+        // Feet on one line would fix no homography, so one column of the frame has near and far ones.
+        let boxes = shared.iter().map(|crop| crop.position.unwrap());
+        let middle = boxes.filter(|it| (400..500).contains(&it.x));
+        let feet = BTreeSet::from_iter(middle.map(|it| it.y + it.h as i32));
+        assert!(
+            feet.last().unwrap() - feet.first().unwrap() > 80,
+            "{feet:?}"
+        );
     }
 }

@@ -1,8 +1,10 @@
 //! Who passes which camera when.
 //!
-//! The cameras stand along one way through the site, and each link has its own usual transit. A
-//! visit starts at either end, or anywhere on a long way, and now and then skips a camera or turns
-//! round. One queue holds each walker's next pass and the crops of the passes under way.
+//! The cameras stand at stops along one way through the site, and each link has its own usual
+//! transit. A stop has one camera, except that a shared floor has two. A visit starts at either
+//! end, or anywhere on a long way, and now and then skips a stop or turns round.
+//!
+//! One queue holds each walker's next pass and the crops of the passes under way.
 
 use std::collections::BTreeMap;
 use std::f32::consts::PI;
@@ -15,10 +17,11 @@ use rand::{RngExt, SeedableRng};
 
 use super::camera::{Camera, Shot};
 use super::figure::Pose;
+use super::floor::{Crossing, VIEWPOINTS};
 use super::scenario::{Habits, Plan, Scenario};
 use super::wardrobe::Look;
 use super::{Dice, Stream, dice};
-use crate::domain::{CameraId, Timestamp, TrackId};
+use crate::domain::{BoundingBox, CameraId, Timestamp, TrackId};
 
 const SECONDS_BETWEEN_CROPS: f64 = 0.4;
 const SKEW_SECONDS: f64 = 20.0;
@@ -26,6 +29,8 @@ const SKEW_SECONDS: f64 = 20.0;
 const ODD_CAMERA: usize = 1;
 /// On a site with more cameras than this, visits start anywhere.
 const SHORT_WAY: usize = 6;
+/// The height of a box, in pixels, that is drawn at a camera's usual size.
+const USUAL_BOX_HEIGHT: f32 = 150.0;
 const JPEG_QUALITY: u8 = 88;
 
 /// One crop, not yet drawn.
@@ -37,8 +42,12 @@ pub struct SimulatedCrop {
     pub time: Timestamp,
     /// The tracker's id, which counts up on each camera.
     pub track: Option<TrackId>,
+    /// Where the person stands in the frame, if the camera says.
+    pub position: Option<BoundingBox>,
     /// Who it really is, from 1.
     pub person: u64,
+    /// Its place among the crops of its pass, from 0.
+    pub number: usize,
     /// Whether it is the last crop of a track that has an id.
     pub end: bool,
     optics: Arc<Camera>,
@@ -75,7 +84,7 @@ struct Walker {
     dice: Dice,
     /// Time taken, against the usual.
     slowness: f64,
-    camera: usize,
+    stop: usize,
     inward: bool,
     passes_left: u32,
 }
@@ -137,17 +146,21 @@ impl Sightings {
             look: Arc::new(self.habits.wardrobe.dress(&mut dice)),
             slowness: dice.random_range(0.85..1.2),
             dice,
-            camera: 0,
+            stop: 0,
             inward: true,
             passes_left: 0,
         };
         self.start_visit(now, walker);
     }
 
+    fn stops(&self) -> usize {
+        self.cameras.len() - usize::from(self.plan.shares_a_floor())
+    }
+
     fn start_visit(&mut self, when: f64, mut walker: Walker) {
-        let count = self.cameras.len();
+        let count = self.stops();
         walker.inward = walker.dice.random_bool(0.7);
-        walker.camera = match (count > SHORT_WAY, walker.inward) {
+        walker.stop = match (count > SHORT_WAY, walker.inward) {
             (true, _) => walker.dice.random_range(0..count),
             (false, true) => 0,
             (false, false) => count - 1,
@@ -158,7 +171,11 @@ impl Sightings {
 
     /// Books the crops of one pass, and returns when it is over.
     fn pass(&mut self, start: f64, walker: &mut Walker) -> f64 {
-        let (scenario, index) = (self.plan.scenario, walker.camera);
+        if self.plan.shares_a_floor() && walker.stop == 0 {
+            return self.cross_floor(start, walker);
+        }
+        let index = walker.stop + usize::from(self.plan.shares_a_floor());
+        let scenario = self.plan.scenario;
         let optics = self.cameras[index].clone();
         let dice = &mut walker.dice;
         let crops = dice.random_range(self.habits.crops_per_track.clone());
@@ -187,6 +204,8 @@ impl Sightings {
                 time: self.plan.start + Duration::from_millis((stated * 1000.0) as u64),
                 end: track.is_some() && (crop + 1 == crops || lost_after == Some(crop)),
                 track,
+                position: None,
+                number: crop as usize,
                 person: walker.person,
                 optics: optics.clone(),
                 look: walker.look.clone(),
@@ -212,26 +231,72 @@ impl Sightings {
         now
     }
 
+    /// Books both cameras' crops of a walk across the shared floor, and returns when it is over.
+    fn cross_floor(&mut self, start: f64, walker: &mut Walker) -> f64 {
+        let dice = &mut walker.dice;
+        let way = Crossing::new(walker.inward, walker.slowness, dice);
+        // Those who are quicker are taller.
+        let height = 1.72 / walker.slowness.sqrt();
+        for (index, viewpoint) in VIEWPOINTS.iter().enumerate() {
+            // The cameras do not take their frames at the same instants.
+            let phase = dice.random_range(0.0..SECONDS_BETWEEN_CROPS);
+            let frames = (0..).map(|frame| phase + f64::from(frame) * SECONDS_BETWEEN_CROPS);
+            let seen: Vec<_> = (frames.take_while(|&seconds| seconds < way.seconds))
+                .filter_map(|seconds| Some((seconds, viewpoint.see(&way, seconds, height, dice)?)))
+                .collect();
+            self.tracks_seen[index] += 1;
+            let track = self.tracks_seen[index].to_string().parse().ok();
+            let (optics, exposure) = (self.cameras[index].clone(), dice.random_range(0.92..1.08));
+            for (crop, (seconds, view)) in seen.iter().enumerate() {
+                let now = start + seconds;
+                let sighting = SimulatedCrop {
+                    camera: optics.id.clone(),
+                    time: self.plan.start + Duration::from_millis((now * 1000.0) as u64),
+                    end: crop + 1 == seen.len(),
+                    track: track.clone(),
+                    position: Some(view.position),
+                    number: crop,
+                    person: walker.person,
+                    optics: optics.clone(),
+                    look: walker.look.clone(),
+                    shot: Shot {
+                        pose: Pose {
+                            heading: view.heading,
+                            stride: crop as f32 * 2.3,
+                        },
+                        place: view.position.x as f32 / USUAL_BOX_HEIGHT,
+                        nearness: view.position.h as f32 / USUAL_BOX_HEIGHT,
+                        exposure,
+                        infrared: false,
+                        dice: Dice::from_rng(dice),
+                    },
+                };
+                self.schedule(now, Due::Crop(sighting));
+            }
+        }
+        start + way.seconds
+    }
+
     /// Books the walker's next pass, if there is to be one.
     fn move_on(&mut self, now: f64, mut walker: Walker) {
         let dice = &mut walker.dice;
         walker.passes_left -= 1;
         let steps = if dice.random_bool(0.08) { 2 } else { 1 };
         let ahead = walker
-            .camera
+            .stop
             .checked_add_signed(if walker.inward { steps } else { -steps })
-            .filter(|camera| *camera < self.cameras.len());
-        let turns = dice.random_bool(self.habits.turn_chance) || self.cameras.len() == 1;
+            .filter(|stop| *stop < self.stops());
+        let turns = dice.random_bool(self.habits.turn_chance) || self.stops() == 1;
         let seconds = match ahead {
             _ if walker.passes_left > 0 && turns => {
                 walker.inward = !walker.inward;
                 dice.random_range(8.0..60.0)
             }
             Some(next) if walker.passes_left > 0 => {
-                let links = walker.camera.min(next)..walker.camera.max(next);
+                let links = walker.stop.min(next)..walker.stop.max(next);
                 let usual: f64 = links.map(|link| self.usual_transit(link)).sum();
                 let dawdles = dice.random_bool(0.06);
-                walker.camera = next;
+                walker.stop = next;
                 usual
                     * walker.slowness
                     * dice.random_range(if dawdles { 1.5..4.0 } else { 0.9..1.1 })
@@ -247,7 +312,7 @@ impl Sightings {
         self.schedule(now + seconds, Due::Pass(walker));
     }
 
-    /// Seconds from this camera to the next. The first link is short, so that a demo soon has a
+    /// Seconds from this stop to the next. The first link is short, so that a demo soon has a
     /// match to show.
     fn usual_transit(&self, link: usize) -> f64 {
         let seconds = if link == 0 { 3.0..4.0 } else { 5.0..12.0 };

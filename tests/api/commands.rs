@@ -9,7 +9,7 @@ use rustix::process::{Pid, kill_process};
 use serde_json::Value;
 
 use crate::harness::{
-    Daemon, Signal, Site, client, complaint_of, json_of, picture, reidd, wait_until,
+    Daemon, Reply, Signal, Site, client, complaint_of, json_of, picture, reidd, wait_until,
 };
 use crate::{OFFICE, office, text};
 
@@ -198,7 +198,14 @@ fn the_demo_matches_someone_with_its_port_taken_and_leaves_nothing() {
         .unwrap();
     assert!(!url.ends_with(":8470"));
     assert!(lines.any(|line| line.contains("  matched  ")));
-    for path in ["/", "/v1/tracks/1/thumbnail"] {
+    let page = Reply::to(client().get(format!("{url}/v1/tracks?limit=1")))
+        .unwrap()
+        .ok();
+    let thumbnail = format!(
+        "/v1/tracks/{}/thumbnail",
+        text(&page["tracks"][0]["track_key"])
+    );
+    for path in ["/", &thumbnail] {
         assert_eq!(
             client()
                 .get(format!("{url}{path}"))
