@@ -119,6 +119,10 @@ pub(super) fn sentence(event: &Occurrence) -> String {
         None => format!("{}%", percent(probability)),
     };
     let origin = |decision: &Decision| match &decision.previous {
+        // Release 0.1 stored an overlap as a negative transit.
+        Some(seen) if seen.overlap || seen.transit_seconds < 0.0 => {
+            format!(", also on {}", seen.camera)
+        }
         Some(seen) => format!(", {:.1} s after {}", seen.transit_seconds, seen.camera),
         None => String::new(),
     };

@@ -228,14 +228,28 @@ pub struct Tagging {
     pub by: Author,
 }
 
-/// An identity's sighting before the track just decided.
+/// Of an identity's sightings that began before a track, the one that ended last.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Previous {
     /// The camera of that sighting.
     pub camera: CameraId,
-    /// From its last crop to the track's first. Negative where views overlap or clocks differ.
+    /// From its end to the track's start. It is 0 if the two overlap.
     pub transit_seconds: f64,
+    /// Whether the person was still in that sighting when the track began. Left out if not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub overlap: bool,
+}
+
+impl Previous {
+    /// A sighting that ended at `ended`, before a track that began at `began`.
+    pub(crate) fn new(camera: CameraId, ended: Timestamp, began: Timestamp) -> Self {
+        Self {
+            camera,
+            transit_seconds: began.seconds_since(ended).max(0.0),
+            overlap: began <= ended,
+        }
+    }
 }
 
 /// The likeliest identity that a decision passed over.

@@ -4,6 +4,7 @@ mod backlogs;
 mod corrections;
 mod learning;
 mod looking_back;
+mod spans;
 #[cfg(test)]
 mod tests;
 

@@ -50,7 +50,7 @@ pub fn shared_error() -> f64 {
 
 /// One way in which a stay may have gone.
 pub struct Ending {
-    /// The place of its last sighting.
+    /// The place of the sighting that ended last.
     pub place: usize,
     pub seconds: f64,
     /// The chance that it began and ended so, and that it began so and went on unseen.
@@ -61,6 +61,8 @@ pub struct Ending {
 /// An identity's sightings on the whole site, or on one camera.
 pub struct View<'a> {
     pub seen: Vec<&'a Sighting>,
+    /// For each of `seen`, the place of the one that ended last, of it and those before it.
+    ended_last: Vec<usize>,
     all: &'a [Sighting],
     weights: &'static Weights,
     /// An operator has looked at it, so it is one person.
@@ -71,8 +73,17 @@ impl<'a> View<'a> {
     /// An empty `camera` is the whole site.
     pub fn new(all: &'a [Sighting], camera: &str) -> Self {
         let is_seen = |it: &&Sighting| camera.is_empty() || it.camera.as_str() == camera;
+        let seen: Vec<_> = all.iter().filter(is_seen).collect();
+        let (mut latest, mut ended_last) = (0, Vec::new());
+        for (place, sighting) in seen.iter().enumerate() {
+            if sighting.last >= seen[latest].last {
+                latest = place;
+            }
+            ended_last.push(latest);
+        }
         Self {
-            seen: all.iter().filter(is_seen).collect(),
+            seen,
+            ended_last,
             all,
             weights: if camera.is_empty() {
                 &FITTED.site
@@ -81,6 +92,11 @@ impl<'a> View<'a> {
             },
             vouched_for: all.iter().any(|it| it.placed),
         }
+    }
+
+    /// Of the sightings before this one, the one that ended last. The first has none.
+    pub fn previous(&self, place: usize) -> &'a Sighting {
+        self.seen[self.ended_last[place - 1]]
     }
 
     /// The chance that a sighting is the first of its person in this view.
@@ -108,10 +124,13 @@ impl<'a> View<'a> {
 
     /// The ways in which a stay from this sighting may have gone. Their chances add up to its own.
     pub fn endings(&self, start: usize) -> Vec<Ending> {
-        let (first, mut last) = (self.seen[start].first, self.seen[start].last);
+        let (first, mut latest) = (self.seen[start].first, start);
         let (mut left, mut endings) = (self.starts(start), Vec::new());
         for place in start..self.seen.len() {
-            last = last.max(self.seen[place].last);
+            if self.seen[place].last >= self.seen[latest].last {
+                latest = place;
+            }
+            let last = self.seen[latest].last;
             let is_last = place + 1 == self.seen.len();
             let whole = match left < NEGLIGIBLE {
                 true => left,
@@ -120,7 +139,7 @@ impl<'a> View<'a> {
             left -= whole;
             let (seconds, partial) = (last.seconds_since(first), if is_last { left } else { 0.0 });
             endings.push(Ending {
-                place,
+                place: latest,
                 seconds,
                 whole,
                 partial,
@@ -154,11 +173,11 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The logarithm of 1 plus the minutes since the sighting before.
+    /// The logarithm of 1 plus the minutes since the previous sighting.
     fn gap(&self, place: usize) -> f64 {
         let seconds = self.seen[place]
             .first
-            .seconds_since(self.seen[place - 1].last);
+            .seconds_since(self.previous(place).last);
         (seconds.max(0.0) / 60.0).ln_1p()
     }
 }

@@ -1,6 +1,7 @@
 //! Which way people went.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::AddAssign;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,21 +10,34 @@ use super::calendar::Calendar;
 use super::{Heading, Move, Period, tenths};
 use crate::domain::Timestamp;
 
-/// Moves from one camera to another, each in the period in which it ended.
+/// Walks and handovers from one camera to another, each in the period in which it ended.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Routes {
     #[serde(flatten)]
     pub(super) heading: Heading,
     pub(super) total: Moves,
     periods: Vec<Period<Moves>>,
-    /// The most used first.
+    /// Where people walked, the most used first.
     pub(super) routes: Vec<Route>,
+    /// Where they came into a second view while still in the first, the most used first.
+    pub(super) handovers: Vec<Handover>,
     cameras: Vec<Ends>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Moves {
+    /// Walks from one camera's view to another's.
     pub moves: u64,
+    /// Sightings that began while another camera still saw the person.
+    pub handovers: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Handover {
+    /// The camera that saw them first.
+    pub from: String,
+    pub to: String,
+    pub handovers: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -49,9 +63,24 @@ struct Ends {
 /// Moves as they are gathered.
 #[derive(Default)]
 pub(super) struct Traffic {
-    pub quarters: BTreeMap<Timestamp, f64>,
-    /// Moves and their seconds, by the camera left and the one reached.
-    pairs: HashMap<String, HashMap<String, (f64, f64)>>,
+    pub quarters: BTreeMap<Timestamp, Sums>,
+    /// By the camera left and the one reached.
+    pairs: HashMap<String, HashMap<String, Sums>>,
+}
+
+#[derive(Default)]
+pub(super) struct Sums {
+    moves: f64,
+    seconds: f64,
+    handovers: f64,
+}
+
+impl AddAssign<Move<'_>> for Sums {
+    fn add_assign(&mut self, one: Move) {
+        self.moves += one.moves;
+        self.seconds += one.seconds;
+        self.handovers += one.handovers;
+    }
 }
 
 /// Copies the name only the first time, since a month may have a million totals.
@@ -66,18 +95,17 @@ impl Traffic {
     pub fn add(&mut self, one: Move) {
         let quarter = self.quarters.entry(one.quarter).or_default();
         if !one.from.is_empty() && !one.to.is_empty() {
-            *quarter += one.moves;
+            *quarter += one;
         }
-        let (moves, seconds) = entry(entry(&mut self.pairs, one.from), one.to);
-        *moves += one.moves;
-        *seconds += one.seconds;
+        *entry(entry(&mut self.pairs, one.from), one.to) += one;
     }
 }
 
 impl Moves {
-    fn of(quarters: Vec<&f64>) -> Self {
+    fn of(quarters: Vec<&Sums>) -> Self {
         Self {
-            moves: quarters.into_iter().sum::<f64>() as u64,
+            moves: quarters.iter().map(|sums| sums.moves as u64).sum(),
+            handovers: quarters.iter().map(|sums| sums.handovers as u64).sum(),
         }
     }
 }
@@ -86,13 +114,22 @@ impl Routes {
     pub(super) fn new(heading: Heading, calendar: &Calendar, traffic: Traffic) -> Self {
         let total = Moves::of(traffic.quarters.values().collect());
         let (mut routes, mut ends) = (Vec::new(), BTreeMap::<String, Ends>::new());
+        let mut handovers = Vec::new();
         for (from, onward) in traffic.pairs {
-            for (to, (moves, seconds)) in onward {
+            for (to, sums) in onward {
+                let Sums { moves, seconds, .. } = sums;
+                if sums.handovers > 0.0 {
+                    handovers.push(Handover {
+                        from: from.clone(),
+                        to: to.clone(),
+                        handovers: sums.handovers as u64,
+                    });
+                }
                 if from.is_empty() {
                     ends.entry(to).or_default().entries = tenths(moves);
                 } else if to.is_empty() {
                     ends.entry(from.clone()).or_default().exits = tenths(moves);
-                } else {
+                } else if moves > 0.0 {
                     routes.push(Route {
                         from: from.clone(),
                         to,
@@ -104,6 +141,7 @@ impl Routes {
             }
         }
         routes.sort_by(|a, b| (b.moves, &a.from, &a.to).cmp(&(a.moves, &b.from, &b.to)));
+        handovers.sort_by(|a, b| (b.handovers, &a.from, &a.to).cmp(&(a.handovers, &b.from, &b.to)));
         let cameras = ends
             .into_iter()
             .map(|(camera, ends)| Ends { camera, ..ends });
@@ -112,6 +150,7 @@ impl Routes {
             total,
             periods: calendar.periods(&traffic.quarters, Moves::of),
             routes,
+            handovers,
             cameras: cameras.collect(),
         }
     }

@@ -1,8 +1,10 @@
 //! A report as rows, for a spreadsheet or a terminal.
 
+use std::collections::HashMap;
+
 use super::dwell::Lengths;
 use super::visitors::Headcount;
-use super::{Period, Report};
+use super::{Period, Report, Routes};
 
 /// A spreadsheet takes a cell that starts with one of these for a formula.
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
@@ -37,6 +39,42 @@ impl Table {
             total: cells(total),
         }
     }
+
+    /// A row for each pair of cameras. Those that have only handovers come last.
+    fn of_routes(report: &Routes) -> Self {
+        let pairs = report.handovers.iter();
+        let mut handovers: HashMap<_, _> =
+            pairs.map(|it| ((&it.from, &it.to), it.handovers)).collect();
+        let mut rows = Vec::new();
+        for route in &report.routes {
+            let handovers = handovers.remove(&(&route.from, &route.to));
+            rows.push(vec![
+                route.from.clone(),
+                route.to.clone(),
+                route.moves.to_string(),
+                format!("{:.3}", route.share),
+                format!("{:.1}", route.mean_seconds),
+                handovers.unwrap_or(0).to_string(),
+            ]);
+        }
+        for pair in &report.handovers {
+            if let Some(count) = handovers.get(&(&pair.from, &pair.to)) {
+                let cells = [&pair.from, &pair.to, "0", "0.000", "", &count.to_string()];
+                rows.push(cells.map(str::to_owned).to_vec());
+            }
+        }
+        let [moves, handovers] = [report.total.moves, report.total.handovers];
+        Self {
+            head: vec!["from", "to", "moves", "share", "mean_seconds", "handovers"],
+            rows,
+            total: vec![
+                moves.to_string(),
+                String::new(),
+                String::new(),
+                handovers.to_string(),
+            ],
+        }
+    }
 }
 
 fn headcount(it: &Headcount) -> Vec<String> {
@@ -68,23 +106,7 @@ impl Report {
                 ];
                 Table::of_periods(&names, &report.periods, &report.total, lengths)
             }
-            Self::Routes(report) => Table {
-                head: vec!["from", "to", "moves", "share", "mean_seconds"],
-                rows: Vec::from_iter(report.routes.iter().map(|it| {
-                    let (share, seconds) = (
-                        format!("{:.3}", it.share),
-                        format!("{:.1}", it.mean_seconds),
-                    );
-                    vec![
-                        it.from.clone(),
-                        it.to.clone(),
-                        it.moves.to_string(),
-                        share,
-                        seconds,
-                    ]
-                })),
-                total: vec![report.total.moves.to_string(), String::new(), String::new()],
-            },
+            Self::Routes(report) => Table::of_routes(report),
         }
     }
 

@@ -260,10 +260,44 @@ fn names_stay_text_in_a_spreadsheet() {
     let csv = report(question(Kind::Routes, "UTC", ""), &[visit(NOON, &seen)])
         .unwrap()
         .to_csv();
-    let expected = "\u{feff}from,to,moves,share,mean_seconds\r\n\
-        '=1+1,'@a,1,0.250,20.0\r\n\
-        '@a,\"caf\u{e9}, \"\"x\"\"\",1,0.250,20.0\r\n\
-        a;'-1,a-1,1,0.250,20.0\r\n\
-        \"caf\u{e9}, \"\"x\"\"\",a;'-1,1,0.250,20.0\r\n";
+    let expected = "\u{feff}from,to,moves,share,mean_seconds,handovers\r\n\
+        '=1+1,'@a,1,0.250,20.0,0\r\n\
+        '@a,\"caf\u{e9}, \"\"x\"\"\",1,0.250,20.0,0\r\n\
+        a;'-1,a-1,1,0.250,20.0,0\r\n\
+        \"caf\u{e9}, \"\"x\"\"\",a;'-1,1,0.250,20.0,0\r\n";
     assert_eq!(String::from_utf8(csv).unwrap(), expected);
+}
+
+#[test]
+fn a_handover_is_no_walk_and_a_walk_starts_from_the_sighting_that_ended_last() {
+    let mut long = visit(NOON, &[("c5", 0), ("c6", 10), ("c3", 70), ("c4", 72)]);
+    long.sightings[0].last = time(NOON) + Duration::from_secs(65);
+    long.sightings[2].last = time(NOON) + Duration::from_secs(90);
+    long.sightings[0].placed = true;
+    let report = report(question(Kind::Routes, "UTC", ""), &[long]).unwrap();
+    let routes = json!(report);
+    assert_eq!(routes["total"], json!({ "moves": 1, "handovers": 2 }));
+    assert_eq!(routes["periods"][0]["handovers"], 2);
+    assert_eq!(
+        routes["routes"],
+        json!([{ "from": "c5", "to": "c3", "moves": 1, "share": 1.0, "mean_seconds": 5.0 }])
+    );
+    let handover = |from, to| json!({ "from": from, "to": to, "handovers": 1 });
+    assert_eq!(
+        routes["handovers"],
+        json!([handover("c3", "c4"), handover("c5", "c6")])
+    );
+    assert_eq!(
+        routes["cameras"][0],
+        json!({ "camera": "c3", "entries": 0.0, "exits": 1.0 })
+    );
+    let csv = String::from_utf8(report.to_csv()).unwrap();
+    assert_eq!(
+        Vec::from_iter(csv.lines().skip(1)),
+        [
+            "c5,c3,1,1.000,5.0,0",
+            "c3,c4,0,0.000,,1",
+            "c5,c6,0,0.000,,1"
+        ]
+    );
 }

@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 use super::dwell;
 use super::estimate::View;
 use super::periods::quarter_of;
-use crate::domain::{CameraId, Timestamp};
+use crate::domain::{CameraId, Previous, Timestamp};
 
 /// One track, as far as reports need it.
 #[derive(Debug, Clone)]
@@ -79,10 +79,13 @@ pub struct Move<'a> {
     pub to: &'a str,
     pub zone: &'a str,
     pub tags: &'a str,
-    /// Beginnings and ends are estimated, and so need not be whole.
+    /// Walks, which have time out of view. Beginnings and ends are estimated, and so need not be
+    /// whole.
     pub moves: f64,
     /// The sum of their transits.
     pub seconds: f64,
+    /// Sightings on `to` that began while `from` still saw the person.
+    pub handovers: f64,
 }
 
 impl Visit {
@@ -133,6 +136,7 @@ impl Visit {
             tags: &self.tags,
             moves,
             seconds,
+            handovers: 0.0,
         };
         let view = View::new(&self.sightings, "");
         let mut exits = vec![0.0; self.sightings.len()];
@@ -150,13 +154,20 @@ impl Visit {
             ));
             moves.push(one(it.last, it.camera.as_str(), "", exits[place], 0.0));
         }
-        for [left, reached] in self.sightings.array_windows() {
-            if left.camera != reached.camera {
-                // Views may overlap.
-                let seconds = reached.first.seconds_since(left.last).max(0.0);
-                let (from, to) = (left.camera.as_str(), reached.camera.as_str());
-                moves.push(one(reached.first, from, to, 1.0, seconds));
+        for (place, reached) in self.sightings.iter().enumerate().skip(1) {
+            let left = view.previous(place);
+            if left.camera == reached.camera {
+                continue;
             }
+            let (from, to) = (left.camera.as_str(), reached.camera.as_str());
+            let step = Previous::new(left.camera.clone(), left.last, reached.first);
+            moves.push(match step.overlap {
+                true => Move {
+                    handovers: 1.0,
+                    ..one(reached.first, from, to, 0.0, 0.0)
+                },
+                false => one(reached.first, from, to, 1.0, step.transit_seconds),
+            });
         }
         moves
     }

@@ -6,7 +6,9 @@ use rusqlite::{Connection, MAIN_DB, OptionalExtension, params};
 
 use super::columns::to_json;
 use super::cut::DESCRIPTORS_PER_TRACK;
-use super::{LearningChanges, Store, StoreError, embeddings, erase, history, tags};
+use super::{
+    LearningChanges, OpenSpan, Store, StoreError, embeddings, erase, history, spans, tags,
+};
 use crate::domain::{
     CameraId, Event, EventId, EventKind, IdentityId, Occurrence, Quality, Timestamp, TrackId,
     TrackKey,
@@ -22,6 +24,8 @@ pub struct Commit {
     /// The matcher's records. `None` deletes one.
     pub records: Vec<(Vec<u8>, Option<Vec<u8>>)>,
     pub events: Vec<Occurrence>,
+    /// Of the open tracks whose records change.
+    pub spans: Vec<OpenSpan>,
     pub keys: HashMap<[u8; 16], KeyMark>,
     pub files: Vec<(CameraId, FileMark)>,
     /// Marks of files with earlier stamps are deleted.
@@ -45,6 +49,7 @@ impl Commit {
         let Self {
             records,
             events,
+            spans: _,
             keys,
             files,
             horizons,
@@ -177,7 +182,12 @@ impl Store {
             // Before the events, since one of them may erase or move what is written here.
             write_kept(db, commit, times.now)?;
             commit.learning.write(db, times.now)?;
-            write_events(db, &commit.events, &source, times)
+            let last_event = write_events(db, &commit.events, &source, times)?;
+            // After the events, since a track's first decision makes its row.
+            for span in &commit.spans {
+                spans::write(db, span)?;
+            }
+            Ok(last_event)
         })
     }
 }

@@ -1,5 +1,5 @@
 //! Folds events into the `identities` and `tracks` tables, as a consumer would. What the API
-//! reports therefore always equals what the events say.
+//! reports therefore always equals what the events say. Only [`super::spans`] adds to that.
 
 use rusqlite::{Connection, OptionalExtension, params};
 

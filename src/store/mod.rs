@@ -21,6 +21,7 @@ mod ownership;
 mod prune;
 pub mod query;
 mod reader;
+mod spans;
 mod tags;
 #[cfg(test)]
 mod tests;
@@ -41,6 +42,7 @@ pub use self::learning::LearningChanges;
 pub use self::lock::LockableFolder;
 pub use self::prune::Limits;
 pub use self::reader::{Lineage, Reader, StoredEvent};
+pub use self::spans::OpenSpan;
 pub use self::totals::Zones;
 use crate::domain::{EventId, IdentityId, StoreId, TrackId, TrackKey};
 

@@ -56,7 +56,7 @@ CREATE TABLE tracks (
     identity    INTEGER NOT NULL,
     camera      TEXT NOT NULL,
     track       TEXT NOT NULL,
-    first       INTEGER NOT NULL, -- until it ends, this and `last` are the time of its first decision
+    first       INTEGER NOT NULL, -- until it ends, this and `last` are kept by `spans.rs`
     last        INTEGER NOT NULL,
     crops       INTEGER,          -- null until it ends
     probability REAL NOT NULL,
@@ -189,5 +189,6 @@ CREATE TABLE moves (
     tags        TEXT NOT NULL,
     moves       REAL NOT NULL,
     seconds     REAL NOT NULL,
+    handovers   REAL NOT NULL DEFAULT 0,
     PRIMARY KEY (quarter, origin, destination, zone, tags)
 ) STRICT, WITHOUT ROWID;

@@ -72,11 +72,19 @@ pub fn add(db: &Connection, visit: &Visit) -> rusqlite::Result<()> {
     }
     for it in visit.moves() {
         db.prepare_cached(
-            "INSERT INTO moves VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-             ON CONFLICT DO UPDATE SET moves = moves + ?6, seconds = seconds + ?7",
+            "INSERT INTO moves VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+             ON CONFLICT DO UPDATE SET moves = moves + ?6, seconds = seconds + ?7,
+                 handovers = handovers + ?8",
         )?
         .execute((
-            it.quarter, it.from, it.to, it.zone, it.tags, it.moves, it.seconds,
+            it.quarter,
+            it.from,
+            it.to,
+            it.zone,
+            it.tags,
+            it.moves,
+            it.seconds,
+            it.handovers,
         ))?;
     }
     Ok(())
@@ -132,7 +140,7 @@ fn read_stays(db: &Connection, camera: &str, tally: &mut Tally) -> rusqlite::Res
 
 fn read_moves(db: &Connection, tally: &mut Tally) -> rusqlite::Result<()> {
     let mut statement = db.prepare_cached(
-        "SELECT quarter, origin, destination, zone, tags, moves, seconds
+        "SELECT quarter, origin, destination, zone, tags, moves, seconds, handovers
          FROM moves WHERE quarter >= ? AND quarter < ?",
     )?;
     let mut rows = statement.query([tally.quarters().start, tally.quarters().end])?;
@@ -145,6 +153,7 @@ fn read_moves(db: &Connection, tally: &mut Tally) -> rusqlite::Result<()> {
             tags: row.get_ref(4)?.as_str()?,
             moves: row.get(5)?,
             seconds: row.get(6)?,
+            handovers: row.get(7)?,
         });
     }
     Ok(())

@@ -12,6 +12,7 @@ mod frames;
 mod lists;
 mod operators;
 mod outside;
+mod overlap;
 mod uploads;
 
 use serde_json::Value;

@@ -94,8 +94,9 @@ export function cameras() {
     device: { ...PHONE, colorScheme: /** @type {const} */ ("dark") },
   };
   scenario("on a phone every view fits, and names stay text", darkPhone, async (page, site) => {
-    const id = await site.show(MARKUP, cropOf(1), { track: MARKUP, ref: MARKUP, ...ago(20) });
-    await site.show(ARABIC, cropOf(1), ago(5));
+    const [earlier, later] = [ago(20), ago(5)];
+    const id = await site.show(MARKUP, cropOf(1), { track: MARKUP, ref: MARKUP, ...earlier });
+    await site.show(ARABIC, cropOf(1), later);
     await site.show(HEBREW, NOT_A_PICTURE, { ref: MARKUP });
     /** @type {(view: string, text: string) => Promise<void>} */
     async function open(view, text) {

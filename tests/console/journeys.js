@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { downloaded, press, reads, scenario, see, seeNo, settles, visit } from "./browser.js";
-import { ago, cropOf } from "./site.js";
+import { ago, cropOf, dayOf } from "./site.js";
 
 /** @import {Page} from "playwright-core" */
 
@@ -52,8 +52,9 @@ export function journeys() {
   );
 
   scenario("History and the journey agree after a revision", eager, async (page, site) => {
-    const id = await site.show("gate", cropOf(1), ago(10));
-    assert.equal(await site.show("lobby", cropOf(1), ago(30)), id);
+    const [earlier, later] = [ago(30), ago(10)];
+    const id = await site.show("gate", cropOf(1), later);
+    assert.equal(await site.show("lobby", cropOf(1), earlier), id);
     await page.goto(`${site.url}/#/history`);
     await see(page, "from lobby in 20 s");
     const verdicts = await page.locator(".sighting .badge").allTextContents();
@@ -62,6 +63,26 @@ export function journeys() {
     await see(page, "20 s after lobby");
     const odds = verdicts[0]?.replace("matched ", "");
     await reads(page.locator(".odds > span:first-child"), [`${odds} this person`]);
+  });
+
+  scenario("two cameras at once are shown as that", eager, async (page, site) => {
+    const start = Date.now() - 200 * 1000;
+    /** @type {(first: number, last: number) => Record<string, string>} */
+    const stay = (first, last) => ({
+      time: String(start + first * 1000),
+      last_seen: String(start + last * 1000),
+    });
+    const id = await site.show("lobby", cropOf(1), stay(0, 100));
+    assert.equal(await site.show("gate", cropOf(1), stay(10, 76)), id);
+    assert.equal(await site.show("gate", cropOf(1), stay(105, 110)), id);
+    await reads(page.locator(".hop > span"), ["also on lobby", "5.0 s after lobby"]);
+    await see(page, "also on lobby, for 66 s");
+    await see(page, "from lobby in 5.0 s");
+    await visit(page, id);
+    await see(page.locator(".steps"), "also on lobby, for 66 s");
+    await page.goto(`${site.url}/#/reports?from=${dayOf(-1)}&to=${dayOf(1)}`);
+    await see(page, "between cameras, and 1 handover");
+    await see(page, "Overlapping views");
   });
 
   scenario("a wrong link is mended, and a slip undone", {}, async (page, site) => {

@@ -9,7 +9,7 @@ import { button, h, show } from "./dom.js";
 import { refresh } from "./loop.js";
 import * as parts from "./parts.js";
 import { badge, cameraLink, cameraName, empty, note, panel, time } from "./parts.js";
-import { exhibit, flags, moreLikeThis, tags } from "./rows.js";
+import { alsoOn, exhibit, flags, moreLikeThis, tags } from "./rows.js";
 import { thumbnail } from "./thumbnail.js";
 import { timeline } from "./timeline.js";
 import { percent, secondsBetween, several, span } from "./words.js";
@@ -64,7 +64,8 @@ function step(track, identity, site) {
       {},
       h("div", {}, cameraLink(track.camera, track.track_key), time(track.first), ...flags(track)),
       origin
-        ? note(`${span(origin.transit_seconds)} after `, cameraName(origin.camera))
+        ? (alsoOn(origin) ??
+            note(`${span(origin.transit_seconds)} after `, cameraName(origin.camera)))
         : note("First sighting"),
       note("Track ", h("bdi", {}, track.track), ` · ${length}`, source && ` · ${source}`),
       track.next !== null && note("Cut here: the tracker went on to follow someone else"),

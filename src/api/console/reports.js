@@ -8,7 +8,7 @@ import { button, h, show } from "./dom.js";
 import { flow } from "./flow.js";
 import { cameraLink, empty, figure, note, panel, table, way } from "./parts.js";
 import { reportFilters } from "./report-filters.js";
-import { count, percent, roundSpan, span } from "./words.js";
+import { count, percent, roundSpan, several, span } from "./words.js";
 
 /** A report may take a while to make, and changes slowly. */
 const FRESH_MILLIS = 15 * 1000;
@@ -79,7 +79,8 @@ function dwell({ total, histogram }) {
 
 /** @param {Routes} report */
 function routes({ routes: all }) {
-  if (all.length === 0) return [empty("No moves", "No one was followed between cameras.")];
+  if (all.length === 0)
+    return [empty("No moves", "No one was followed on a walk between cameras.")];
   const busiest = all.slice(0, MOST_ROUTES);
   const rows = busiest.map(({ from, to, moves, share, mean_seconds: transit }) => [
     way(from, to),
@@ -92,6 +93,20 @@ function routes({ routes: all }) {
   return [
     h("div", { class: "columns even" }, flow(busiest), ways),
     all.length > MOST_ROUTES && h("p", { class: "remark" }, note(part)),
+  ];
+}
+
+/** @param {Routes} report */
+function handovers({ handovers: all }) {
+  if (all.length === 0) return [];
+  const rows = all
+    .slice(0, MOST_ROUTES)
+    .map((one) => [way(one.from, one.to), count(one.handovers)]);
+  const key = "A handover is someone who came into a second view while still in the first.";
+  const part = all.length > MOST_ROUTES && ` The CSV has all ${count(all.length)} pairs.`;
+  return [
+    table(["Overlapping views", "Handovers"], rows),
+    h("p", { class: "remark" }, note(key, part)),
   ];
 }
 
@@ -113,11 +128,12 @@ function headlines({ total: people }, { total: stays }, { total: moves }) {
   const { median_seconds: median, p90_seconds: longest } = stays;
   const interval = `likely ${whole(people.low)} to ${whole(people.high)}`;
   const tail = longest !== null && `1 in 10 over ${span(longest)}`;
+  const besides = moves.handovers > 0 ? `, and ${several(moves.handovers, "handover")}` : "";
   return [
     figure("People", whole(people.people), "", interval),
     figure("Identities", count(people.identities), "", "a plain count, often high"),
     figure("Median stay", median === null ? "–" : span(median), "", tail),
-    figure("Moves", count(moves.moves), "", "between cameras"),
+    figure("Moves", count(moves.moves), "", `between cameras${besides}`),
   ];
 }
 
@@ -176,7 +192,7 @@ export function reports(status, site) {
       show(figures, ...headlines(...all));
       show(people, ...visitors(all[0]));
       show(stays, ...dwell(all[1]));
-      show(moves, ...routes(all[2]));
+      show(moves, ...routes(all[2]), ...handovers(all[2]));
       show(ends, doors(all[2]));
       show(body, ...page);
     } catch (error) {

@@ -1,7 +1,7 @@
 // Sightings and journeys, as lists show them.
 
 /** @import {Child} from "./dom.js" */
-/** @import {Identity, Site, Track} from "./types.js" */
+/** @import {Identity, Origin, Site, Track} from "./types.js" */
 import { href } from "./address.js";
 import { h } from "./dom.js";
 import { badge, cameraName, confidence, identityLink, note, time } from "./parts.js";
@@ -25,6 +25,19 @@ function verdict(track) {
   const text = track.by === "operator" ? odds(track) : `matched ${odds(track)}`;
   return badge(confidence(track.origin.probability), text);
 }
+
+/**
+ * "also on gate, for 66 s", if the person was on the previous camera at the same time.
+ * @param {Origin} origin
+ */
+export const alsoOn = ({ camera, overlap_seconds: seconds }) =>
+  seconds === undefined
+    ? null
+    : note("also on ", cameraName(camera), seconds > 0 && `, for ${span(seconds)}`);
+
+/** @param {Origin} origin */
+const cameFrom = (origin) =>
+  alsoOn(origin) ?? note("from ", cameraName(origin.camera), ` in ${span(origin.transit_seconds)}`);
 
 /** @param {Track} track */
 export const flags = (track) => track.flags.map((flag) => badge("warn", spaced(flag)));
@@ -57,25 +70,34 @@ export function sighting(track, site) {
     h(
       "div",
       {},
-      h(
-        "div",
-        {},
-        h("b", {}, cameraName(track.camera)),
-        origin && note("from ", cameraName(origin.camera), ` in ${span(origin.transit_seconds)}`),
-      ),
+      h("div", {}, h("b", {}, cameraName(track.camera)), origin && cameFrom(origin)),
       h("div", {}, identityLink(track.identity, track.track_key), verdict(track), ...flags(track)),
     ),
     h("aside", {}, time(track.first), moreLikeThis(track, site)),
   );
 }
 
-/** @param {Track} track */
-function hop(track) {
-  if (!track.origin) return null;
+/**
+ * A step's length. It names its camera unless it is a walk from the stop beside it.
+ * @param {Origin} origin
+ * @param {Track} beside
+ */
+function hopLabel({ camera, transit_seconds: transit, overlap_seconds: overlap }, beside) {
+  const name = cameraName(camera, LONGEST_STOP_NAME);
+  if (overlap !== undefined) return ["also on ", name];
+  return camera === beside.camera ? [span(transit)] : [`${span(transit)} after `, name];
+}
+
+/**
+ * @param {Track} track
+ * @param {Track | undefined} beside The stop before it in the strip.
+ */
+function hop(track, beside) {
+  if (!track.origin || !beside) return null;
   return h(
     "li",
     { class: `hop ${confidence(track.origin.probability)}` },
-    h("span", {}, span(track.origin.transit_seconds)),
+    h("span", {}, ...hopLabel(track.origin, beside)),
     h("b", { title: "The chance that this is the same person" }, odds(track)),
   );
 }
@@ -86,9 +108,9 @@ function hop(track) {
  * @param {{lead?: Child, actions?: Child}} around What goes before it, and after.
  */
 export function journey(identity, { lead, actions } = {}) {
-  const stops = identity.tracks.slice(-MOST_STOPS).flatMap((track, place) => {
+  const stops = identity.tracks.slice(-MOST_STOPS).flatMap((track, place, shown) => {
     const name = h("span", {}, cameraName(track.camera, LONGEST_STOP_NAME));
-    return [place > 0 && hop(track), h("li", { class: "stop" }, thumbnail(track), name)];
+    return [hop(track, shown[place - 1]), h("li", { class: "stop" }, thumbnail(track), name)];
   });
   const expired = identity.state === "expired" && badge("plain", "expired");
   // The keyboard has the identity's own link.

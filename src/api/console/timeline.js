@@ -23,11 +23,15 @@ export function timeline({ id, tracks }) {
   /** @type {(kind: string, x1: string, y1: number, x2: string, y2: number) => SVGElement} */
   const line = (kind, x1, y1, x2, y2) => svg("line", { class: kind, x1, y1, x2, y2 });
 
-  const ways = tracks.map((track, place) => {
-    const before = tracks[place - 1];
-    if (!before || !track.origin) return null;
+  let endedLast = tracks[0];
+  const ways = tracks.slice(1).map((track) => {
+    const before = endedLast ?? track;
+    endedLast = Date.parse(track.last) >= Date.parse(before.last) ? track : before;
+    if (!track.origin) return null;
     const kind = `way ${confidence(track.origin.probability)}`;
-    return line(kind, x(before.last), y(before.camera), x(track.first), y(track.camera));
+    // A handover goes straight from one lane to the other.
+    const left = track.origin.overlap_seconds === undefined ? before.last : track.first;
+    return line(kind, x(left), y(before.camera), x(track.first), y(track.camera));
   });
   const marks = tracks.flatMap((track) => {
     const lane = y(track.camera);

@@ -2,6 +2,14 @@
 // Only the type checker loads this file.
 
 /**
+ * @typedef {object} Origin
+ * @property {string} camera
+ * @property {number} transit_seconds
+ * @property {number} [overlap_seconds] Only if the two sightings overlap.
+ * @property {number} probability
+ */
+
+/**
  * @typedef {object} Track
  * @property {string} track_key
  * @property {string} identity
@@ -15,7 +23,7 @@
  * @property {boolean} thumbnail
  * @property {"created" | "matched" | "reassigned" | "merged" | "restated" | null} decided
  * @property {"operator" | null} by
- * @property {{camera: string, transit_seconds: number, probability: number} | null} origin
+ * @property {Origin | null} origin
  * @property {{identity: string, probability: number} | null} runner_up
  * @property {{path?: string, ref?: string}} crop
  * @property {string[]} flags
@@ -127,8 +135,9 @@
 
 /**
  * @typedef {object} Routes
- * @property {{moves: number}} total
+ * @property {{moves: number, handovers: number}} total
  * @property {Route[]} routes
+ * @property {{from: string, to: string, handovers: number}[]} handovers
  * @property {{camera: string, entries: number, exits: number}[]} cameras
  */
 

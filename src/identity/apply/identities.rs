@@ -55,20 +55,19 @@ impl Editor {
             self.found(Identity::new(id, track.first.min(now)))
         });
         let (gallery, track) = (&self.gallery, &self.gallery[slot]);
-        let mut theirs = gallery[identity]
-            .tracks
-            .iter()
-            .map(|&other| &gallery[other]);
-        let previous = theirs.rfind(|other| other.order() < track.order());
+        let previous = (gallery[identity].tracks.iter())
+            .map(|&other| &gallery[other])
+            .filter(|other| other.order() < track.order())
+            .max_by_key(|other| (other.last, other.order()));
         let decision = Decision {
             camera: gallery[track.camera].id.clone(),
             track: track.id.clone(),
             track_key: track.key,
             from: track.identity.map(|from| gallery[from].id),
             probability,
-            previous: previous.map(|previous| Previous {
-                camera: gallery[previous.camera].id.clone(),
-                transit_seconds: track.first.seconds_since(previous.last),
+            previous: previous.map(|previous| {
+                let camera = gallery[previous.camera].id.clone();
+                Previous::new(camera, previous.last, track.first)
             }),
             runner_up,
             crop: track.appearance.picture.clone(),

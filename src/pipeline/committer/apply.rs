@@ -250,11 +250,14 @@ impl Committer {
             }
         }));
         match matched {
-            Ok(Ok(receipt)) => Ok(Accepted {
-                identity: receipt.as_ref().and_then(|it| it.identity),
-                track: receipt.map(|it| (it.track, it.track_key)),
-                repeat: false,
-            }),
+            Ok(Ok(receipt)) => {
+                self.heard.extend(receipt.as_ref().map(|it| it.track_key));
+                Ok(Accepted {
+                    identity: receipt.as_ref().and_then(|it| it.identity),
+                    track: receipt.map(|it| (it.track, it.track_key)),
+                    repeat: false,
+                })
+            }
             Ok(Err(unfit)) => Err(Rejection::Other {
                 reason: "bad_embedding",
                 message: unfit.to_string(),

@@ -17,10 +17,11 @@ mod learner;
 mod learning;
 mod odd_ids;
 mod searches;
+mod spans;
 mod upkeep;
 mod watching;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -42,7 +43,7 @@ use self::upkeep::Upkeep;
 use super::clock::to_host_time;
 use super::workers::Slot;
 use super::{Alarm, Options, Rejection, Shared, lock};
-use crate::domain::{CameraId, EventKind, Timestamp};
+use crate::domain::{CameraId, EventKind, Timestamp, TrackKey};
 use crate::identity::Matcher;
 use crate::store::{Commit, Store, StoreError, Times};
 
@@ -76,6 +77,8 @@ pub struct Committer {
     role: Role,
     keep_all_events: bool,
     commit: Commit,
+    /// The tracks that the items in `commit` joined.
+    heard: BTreeSet<TrackKey>,
     /// Those that wait for `commit`.
     answers: Vec<Answer>,
     /// When `commit` must be written at the latest, once it holds an item.
@@ -119,6 +122,7 @@ impl Committer {
             role,
             keep_all_events: options.keep_all_events,
             commit: Commit::default(),
+            heard: BTreeSet::new(),
             answers: Vec::new(),
             due: None,
             last_commit: Instant::now(),
@@ -257,6 +261,7 @@ impl Committer {
         let start = Instant::now();
         self.learner.save(&mut self.commit.learning);
         self.save_quality();
+        self.collect_spans();
         let mut commit = std::mem::take(&mut self.commit);
         let changes = self.matcher.take_changes().into_iter();
         commit

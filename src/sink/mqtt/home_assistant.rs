@@ -104,6 +104,7 @@ impl HomeAssistant {
             "track": decision.track,
             "previous_camera": previous.map(|previous| &previous.camera),
             "transit_seconds": previous.map(|previous| previous.transit_seconds),
+            "overlap": previous.map(|previous| previous.overlap),
         });
         let topic = self.topic(&decision.camera, "sighting");
         Some(Message::new(topic, sighting.to_string()))

@@ -17,6 +17,7 @@ const STEPS: &[&str] = &[
     include_str!("3_learning.sql"),
     include_str!("4_reports.sql"),
     include_str!("5_lists_by_time.sql"),
+    include_str!("6_handovers.sql"),
 ];
 
 /// The version of `schema.sql`, held in SQLite's `user_version`.

@@ -33,9 +33,9 @@ pub struct Track {
     pub camera: CameraId,
     /// The producer's track id, or one that reidd made up.
     track: TrackId,
-    /// Capture time of its first crop or, until it ends, of its first decision.
+    /// When the person came into view, in capture time.
     pub first: Timestamp,
-    /// Capture time of its last crop or, until it ends, of its first decision.
+    /// When they were last in view. Until the track ends, this may be up to a second behind.
     last: Timestamp,
     /// How many crops it had. Null until it ends.
     crops: Option<u32>,
@@ -49,16 +49,37 @@ pub struct Track {
     by: Option<Author>,
     /// Whether a thumbnail is kept.
     thumbnail: bool,
-    /// That decision. Once its event is no longer kept, this is null and what follows is empty.
-    decided: Option<Decided>,
-    /// Where its identity had been when that decision was made. `origin` is where it has now.
+    /// Of its identity's tracks that began before it, the one that ended last. The first has none.
     previous: Option<Previous>,
-    /// The step to it from the track before it, as its identity now stands. The first has none.
+    /// The same, with the chance that the two are one person.
     #[serde(default)]
     origin: Option<Origin>,
+    /// Its latest decision. Once that event is no longer kept, this is null and what follows is
+    /// empty.
+    decided: Option<Decided>,
     runner_up: Option<RunnerUp>,
     crop: CropRef,
     flags: Vec<Flag>,
+    /// Whether that decision took it for someone new.
+    #[serde(skip)]
+    began_identity: bool,
+}
+
+impl Track {
+    /// Notes the track that it follows.
+    fn follow(&mut self, earlier: &Self) {
+        let previous = Previous::new(earlier.camera.clone(), earlier.last, self.first);
+        let shared = self.last.min(earlier.last).seconds_since(self.first);
+        self.origin = Some(Origin {
+            previous: previous.clone(),
+            overlap_seconds: previous.overlap.then_some(shared),
+            probability: match self.began_identity {
+                true => earlier.probability,
+                false => self.probability,
+            },
+        });
+        self.previous = Some(previous);
+    }
 }
 
 /// How a track came to its identity.
@@ -77,32 +98,17 @@ enum Decided {
     Restated,
 }
 
-/// The step from one track of an identity to the next.
+/// The step to a track from its previous one.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 struct Origin {
-    /// The camera of the earlier track.
-    camera: CameraId,
-    /// From its last crop to the later one's first. Negative where views overlap or clocks differ.
-    transit_seconds: f64,
+    #[serde(flatten)]
+    previous: Previous,
+    /// If the two overlap, for how long the person was in both.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    overlap_seconds: Option<f64>,
     /// The chance that the two are one person. It is that of the later track's decision, unless
     /// the identity began with that track and the earlier one joined it afterwards.
     probability: f64,
-}
-
-impl Origin {
-    fn between(earlier: &Track, later: &Track) -> Self {
-        let joined = match later.decided {
-            Some(Decided::Created) => earlier,
-            // It was split off, as someone new.
-            Some(Decided::Reassigned) if later.previous.is_none() && later.by.is_none() => earlier,
-            _ => later,
-        };
-        Self {
-            camera: earlier.camera.clone(),
-            transit_seconds: later.first.seconds_since(earlier.last),
-            probability: joined.probability,
-        }
-    }
 }
 
 /// The order of a list of tracks.
@@ -165,6 +171,15 @@ fn read(row: &Row) -> rusqlite::Result<Track> {
         _ => None,
     };
     let identity = row.get(1)?;
+    let by = row.get::<_, bool>(12)?.then_some(Author::Operator);
+    let began_identity = match decided {
+        Some(Decided::Created) => true,
+        // It was split off.
+        Some(Decided::Reassigned) => {
+            by.is_none() && decision.is_some_and(|decision| decision.previous.is_none())
+        }
+        _ => false,
+    };
     // A merged track's runner-up was a rival to its being new, and no rival to the merge.
     let runner_up = (decision.and_then(|decision| decision.runner_up.clone()))
         .filter(|_| !matches!(decided, Some(Decided::Merged)));
@@ -178,10 +193,11 @@ fn read(row: &Row) -> rusqlite::Result<Track> {
         crops: row.get(6)?,
         next: row.get(11)?,
         probability,
-        by: row.get::<_, bool>(12)?.then_some(Author::Operator),
+        by,
         thumbnail: row.get(8)?,
         decided,
-        previous: decision.and_then(|decision| decision.previous.clone()),
+        began_identity,
+        previous: None,
         origin: None,
         runner_up,
         crop: decision
@@ -204,22 +220,23 @@ fn read_revised(db: &Connection, row: &Row) -> rusqlite::Result<Track> {
     Ok(track)
 }
 
-/// The same, with its origin.
+/// The same, with its previous track.
 fn read_alone(db: &Connection, row: &Row) -> rusqlite::Result<Track> {
     let mut track = read_revised(db, row)?;
-    track.origin = origin(db, &track)?;
+    if let Some(earlier) = previous(db, &track)? {
+        track.follow(&earlier);
+    }
     Ok(track)
 }
 
-fn origin(db: &Connection, track: &Track) -> rusqlite::Result<Option<Origin>> {
+fn previous(db: &Connection, track: &Track) -> rusqlite::Result<Option<Track>> {
     // The plus keeps SQLite to the index of identities.
     let sql = format!(
         "{SELECT} WHERE t.key = (SELECT key FROM tracks WHERE identity = ? AND (+first, key) < (?, ?)
-             ORDER BY +first DESC, key DESC LIMIT 1)"
+             ORDER BY last DESC, +first DESC, key DESC LIMIT 1)"
     );
     let place = (track.identity, track.first, track.track_key);
-    let earlier = db.prepare_cached(&sql)?.query_row(place, read).optional()?;
-    Ok(earlier.map(|earlier| Origin::between(&earlier, track)))
+    db.prepare_cached(&sql)?.query_row(place, read).optional()
 }
 
 /// An identity's latest tracks, oldest first.
@@ -229,17 +246,21 @@ pub(super) fn of(db: &Connection, identity: IdentityId, most: u32) -> rusqlite::
              (SELECT key FROM tracks WHERE identity = ? ORDER BY first DESC, key DESC LIMIT ?)
          ORDER BY t.first, t.key"
     );
-    let mut tracks: Vec<Track> = Vec::new();
-    for track in db
-        .prepare_cached(&sql)?
+    let mut tracks: Vec<Track> = (db.prepare_cached(&sql)?)
         .query_map((identity, most), |row| read_revised(db, row))?
-    {
-        let mut track = track?;
-        track.origin = match tracks.last() {
-            Some(earlier) => Some(Origin::between(earlier, &track)),
-            None => origin(db, &track)?,
-        };
-        tracks.push(track);
+        .collect::<Result<_, _>>()?;
+    let unlisted = match tracks.first() {
+        Some(first) => previous(db, first)?,
+        None => None,
+    };
+    let mut ended_last = unlisted.as_ref();
+    for track in &mut tracks {
+        if let Some(earlier) = ended_last {
+            track.follow(earlier);
+        }
+        if ended_last.is_none_or(|earlier| earlier.last <= track.last) {
+            ended_last = Some(track);
+        }
     }
     Ok(tracks)
 }
