@@ -89,7 +89,7 @@ pub use domain::{
     Author, BoundingBox, BoxError, CameraId, CropRef, Decision, Departure, DepartureReason,
     Embedding, EndReason, Event, EventId, EventKind, Flag, IdError, IdentityId, Merge, ModelChange,
     ModelChangeReason, Observation, Occurrence, Previous, Probability, ProbabilityError, Quality,
-    RunnerUp, Silence, Tagging, TimeError, Timestamp, TrackId, TrackKey, TrackSummary,
+    RunnerUp, Silence, Tagging, TimeError, Timestamp, TrackId, TrackKey, TrackSummary, Unmerge,
 };
 pub use identity::{CameraSettings, EmbeddingError, Matcher, Receipt, Settings, StatedLink};
 pub use model::{Calibration, Embedder, Model, ModelError};

@@ -1,4 +1,4 @@
-//! An operator's routes: moving a track, merging two identities, and tags.
+//! An operator's routes: moving a track, merging two identities, undoing either, and tags.
 
 use std::sync::Arc;
 
@@ -12,14 +12,15 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::App;
-use super::extract::Segment;
+use super::extract::{Parameters, Segment};
 use super::guard::Caller;
 use super::identities::{self, named};
+use super::paging::Limit;
 use super::problem::Problem;
-use crate::domain::{IdentityId, TrackKey};
+use crate::domain::{EventId, IdentityId, TrackKey};
 use crate::identity::{Correction, Unmovable};
 use crate::pipeline::{Corrected, Declined};
-use crate::store::query::Identity;
+use crate::store::query::{CorrectionPage, Identity};
 
 /// Where a track is to go.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -38,6 +39,10 @@ pub struct Destination {
 pub struct Duplicate {
     /// The identity that ceases to be.
     pub from: IdentityId,
+    /// The last event when the two were looked at. The merge is refused if either has been merged
+    /// with another since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub as_of: Option<EventId>,
 }
 
 /// A correction is committed.
@@ -51,6 +56,8 @@ pub struct Amendment {
     pub merged: bool,
     /// The tracks that moved, oldest first.
     pub moved: Vec<TrackKey>,
+    /// The id to undo it by. Null if nothing moved, or this was itself an undo.
+    pub correction: Option<EventId>,
 }
 
 impl From<Declined> for Problem {
@@ -60,6 +67,9 @@ impl From<Declined> for Problem {
             Declined::UnknownIdentity { .. } => (StatusCode::NOT_FOUND, "unknown_identity"),
             Declined::UnknownTrack { .. } => (StatusCode::NOT_FOUND, "unknown_track"),
             Declined::UnknownTag { .. } => (StatusCode::NOT_FOUND, "unknown_tag"),
+            Declined::UnknownCorrection { .. } => (StatusCode::NOT_FOUND, "unknown_correction"),
+            Declined::Superseded { .. } => (StatusCode::CONFLICT, "corrected_since"),
+            Declined::MergedSince { .. } => (StatusCode::CONFLICT, "merged_since"),
             Declined::Unmovable(Unmovable::Expired { .. }) => {
                 (StatusCode::CONFLICT, "identity_expired")
             }
@@ -83,26 +93,13 @@ async fn read<T: DeserializeOwned>(app: &App, body: Body, example: &str) -> Resu
     })
 }
 
-async fn correct(
-    app: &App,
-    correction: Correction,
-    caller: &Caller,
-) -> Result<Json<Amendment>, Problem> {
-    let Corrected {
-        identity,
-        from,
-        merged,
-        moved,
-    } = app
-        .pipeline
-        .correct(correction, caller.name().to_owned())
-        .await?;
-    let identity = identities::find(app, identity).await?;
+async fn reply(app: &App, corrected: Corrected) -> Result<Json<Amendment>, Problem> {
     Ok(Json(Amendment {
-        identity,
-        from,
-        merged,
-        moved,
+        identity: identities::find(app, corrected.identity).await?,
+        from: corrected.from,
+        merged: corrected.merged,
+        moved: corrected.moved,
+        correction: corrected.correction,
     }))
 }
 
@@ -113,7 +110,8 @@ pub async fn move_track(
     body: Body,
 ) -> Result<Json<Amendment>, Problem> {
     let Destination { identity: to } = read(&app, body, r#"{"identity":null}"#).await?;
-    correct(&app, Correction::Move { track, to }, &caller).await
+    let (correction, actor) = (Correction::Move { track, to }, caller.name().to_owned());
+    reply(&app, app.pipeline.correct(correction, None, actor).await?).await
 }
 
 pub async fn merge(
@@ -123,8 +121,38 @@ pub async fn merge(
     body: Body,
 ) -> Result<Json<Amendment>, Problem> {
     let into = named(&id)?;
-    let Duplicate { from } = read(&app, body, r#"{"from":"k7q2m9xw4c1d"}"#).await?;
-    correct(&app, Correction::Merge { into, from }, &caller).await
+    let Duplicate { from, as_of } = read(&app, body, r#"{"from":"k7q2m9xw4c1d"}"#).await?;
+    let (correction, actor) = (Correction::Merge { into, from }, caller.name().to_owned());
+    reply(&app, app.pipeline.correct(correction, as_of, actor).await?).await
+}
+
+pub async fn undo(
+    State(app): State<Arc<App>>,
+    Segment(correction): Segment<EventId>,
+    caller: Caller,
+) -> Result<Json<Amendment>, Problem> {
+    let actor = caller.name().to_owned();
+    reply(&app, app.pipeline.undo(correction, actor).await?).await
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Corrections {
+    /// Only those that gave tracks to this identity, or took some from it.
+    identity: Option<IdentityId>,
+    /// The `next` of the page before.
+    cursor: Option<EventId>,
+    #[serde(default)]
+    limit: Limit,
+}
+
+pub async fn list(
+    State(app): State<Arc<App>>,
+    Parameters(asked): Parameters<Corrections>,
+) -> Result<Json<CorrectionPage>, Problem> {
+    app.read(move |store| store.correction_page(asked.identity, asked.cursor, asked.limit.0))
+        .await
+        .map(Json)
 }
 
 /// PUT sets the tag, and DELETE removes it.

@@ -188,7 +188,7 @@ pub async fn thumbnail(
 ) -> Result<impl IntoResponse, Problem> {
     let jpeg = app.read(move |store| store.thumbnail(key)).await?.ok_or_else(|| {
         let detail = format!(
-            "track {key} has no thumbnail: they need `thumbnails: true`, and go with their identity or its history"
+            "track key {key} has no thumbnail: they need `thumbnails: true`, and go with their identity or its history"
         );
         Problem::new(StatusCode::NOT_FOUND, "no_thumbnail", detail)
     })?;

@@ -60,7 +60,7 @@ pub async fn latest_track(
 
 fn unknown(camera: &CameraId, track: &TrackId) -> Problem {
     let detail = format!(
-        "camera {:?} has no track {:?}: it had no crop, was erased, is past retention, or is on \
+        "camera {:?} has no track with the tracker's id {:?}: it had no crop, was erased, is past retention, or is on \
          the hub of this edge",
         camera.as_str(),
         track.as_str()
@@ -74,7 +74,8 @@ pub async fn track(
 ) -> Result<Json<Track>, Problem> {
     let found = app.read(move |store| store.track(key)).await?;
     found.map(Json).ok_or_else(|| {
-        let detail = format!("there is no track {key}: it is undecided, erased or past retention");
+        let detail =
+            format!("there is no track key {key}: it is undecided, erased or past retention");
         Problem::new(StatusCode::NOT_FOUND, "unknown_track", detail)
     })
 }

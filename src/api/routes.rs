@@ -16,11 +16,13 @@ use super::{
     identities, learning, lookup, metrics, reports, search, site,
 };
 use crate::config::{Config, Scope};
-use crate::domain::{CameraId, Event, IdentityId, TrackId, TrackKey};
+use crate::domain::{CameraId, Event, EventId, IdentityId, TrackId, TrackKey};
 use crate::pipeline::{LearningStatus, Status};
 use crate::quality::QualityReport;
 use crate::report::{Dwell, Routes, Visitors};
-use crate::store::query::{AuditPage, EventPage, Export, Identity, IdentityPage, Track, TrackPage};
+use crate::store::query::{
+    AuditPage, CorrectionPage, EventPage, Export, Identity, IdentityPage, Track, TrackPage,
+};
 
 const OPEN: Option<Scope> = None;
 const UPLOAD: Option<Scope> = Some(Scope::Upload);
@@ -147,6 +149,22 @@ fn table() -> Vec<Route> {
         .about("mergeIdentity", "Give this identity every track of another")
         .segment::<IdentityId>()
         .takes_json::<corrections::Duplicate>()
+        .json::<corrections::Amendment>(),
+        Route::new(READ, Method::GET, "/v1/corrections", corrections::list)
+            .about("listCorrections", "The corrections that can be undone")
+            .query::<corrections::Corrections>()
+            .json::<CorrectionPage>(),
+        Route::new(
+            OPERATE,
+            Method::POST,
+            "/v1/corrections/{correction}/undo",
+            corrections::undo,
+        )
+        .about(
+            "undoCorrection",
+            "Put tracks, tags and ids back as they were",
+        )
+        .segment::<EventId>()
         .json::<corrections::Amendment>(),
         Route::new(OPERATE, Method::PUT, TAG, corrections::tag)
             .about("setTag", "Give a live identity a tag")

@@ -156,6 +156,10 @@ pub(super) fn sentence(event: &Occurrence) -> String {
                 format!("is the same person as {} ({basis})", merge.from),
             )
         }
+        EventKind::Unmerged(unmerge) => (
+            "unmerged",
+            format!("is no longer part of {} (says an operator)", unmerge.from),
+        ),
         EventKind::TrackEnded(track) => {
             let seconds = track.last.seconds_since(track.first);
             let crops = if track.crops == 1 { "crop" } else { "crops" };

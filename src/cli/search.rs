@@ -22,7 +22,7 @@ pub struct Args {
     /// A picture of one person
     #[arg(required_unless_present = "track_key")]
     picture: Option<PathBuf>,
-    /// Search by this sighting instead
+    /// Search by the sighting with this track key instead. It is not the tracker's own id
     #[arg(long, value_name = "KEY", conflicts_with_all = ["picture", "region", "camera"])]
     track_key: Option<TrackKey>,
     /// Cut the person from a whole frame
@@ -84,7 +84,7 @@ fn describe(found: &Matches) -> String {
             } else {
                 ""
             };
-            text += &format!("  {time}  {}, track {key}{mark}\n", track.camera);
+            text += &format!("  {time}  {}, track key {key}{mark}\n", track.camera);
         }
     }
     if found.matches.is_empty() {

@@ -88,6 +88,10 @@ pub enum EventKind {
     /// Every track of `from` now belongs to the subject.
     #[serde(rename = "reidd.identity.merged")]
     Merged(Merge),
+    /// An operator undid a merge, and the subject is an identity of its own again. A reassignment
+    /// of each of its tracks follows.
+    #[serde(rename = "reidd.identity.unmerged")]
+    Unmerged(Unmerge),
     /// The identity left the gallery, and is now final.
     #[serde(rename = "reidd.identity.expired")]
     Expired(Departure),
@@ -122,6 +126,7 @@ impl EventKind {
             Self::Matched(_) => "reidd.identity.matched",
             Self::Reassigned(_) => "reidd.identity.reassigned",
             Self::Merged(_) => "reidd.identity.merged",
+            Self::Unmerged(_) => "reidd.identity.unmerged",
             Self::Expired(_) => "reidd.identity.expired",
             Self::Erased(_) => "reidd.identity.erased",
             Self::Tagged(_) => "reidd.identity.tagged",
@@ -276,6 +281,18 @@ pub struct Merge {
     /// The subject's tags.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
+}
+
+/// A merge was undone.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Unmerge {
+    /// The identity that the subject had been merged into.
+    pub from: IdentityId,
+    /// Ids that were merged into the subject before that, and now lead to it again.
+    pub merged_ids: Vec<IdentityId>,
+    /// Who did it.
+    pub by: Author,
 }
 
 /// An identity left the gallery.

@@ -11,7 +11,7 @@ mod time;
 
 pub use event::{
     Author, Decision, Departure, DepartureReason, EndReason, Event, EventKind, Merge, ModelChange,
-    ModelChangeReason, Occurrence, Previous, RunnerUp, Silence, Tagging, TrackSummary,
+    ModelChangeReason, Occurrence, Previous, RunnerUp, Silence, Tagging, TrackSummary, Unmerge,
 };
 pub use extras::{Extras, Sketch};
 pub use ids::{CameraId, EventId, IdError, IdentityId, StoreId, TrackId, TrackKey};

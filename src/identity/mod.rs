@@ -28,7 +28,7 @@ mod settings;
 mod tests;
 mod transcript;
 
-pub use apply::Rewrite;
+pub use apply::{Rewrite, Snapshot};
 pub use gallery::{BacklogId, Looks, PastTrack, Spot, ViewName, vector};
 pub use matcher::{Correction, EmbeddingError, Matcher, Receipt, Unmovable};
 pub use policy::{FORMAT as RULE_FORMAT, Input, Layer, Network, Question, Rule, probability};

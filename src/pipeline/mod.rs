@@ -65,7 +65,9 @@ pub struct Options {
     pub recorded: bool,
     /// Keep every event, whatever `events.retention` and `events.max_bytes` say.
     pub keep_all_events: bool,
-    /// Picks identity ids, and the id of a new store.
+    /// The id of the store, if it is new.
+    pub store: StoreId,
+    /// Picks identity ids, together with the model.
     pub seed: u64,
     /// Write sightings to the store's spool instead of matching them.
     pub spool: Option<Spool>,
@@ -76,6 +78,7 @@ impl Default for Options {
         Self {
             recorded: false,
             keep_all_events: false,
+            store: StoreId(rand::random()),
             seed: rand::random(),
             spool: None,
         }
@@ -125,11 +128,7 @@ impl Pipeline {
     /// Opens the store, restores the gallery and starts the threads. The gallery stays as the
     /// last run left it until the [`Backlog`] is dropped, by when each feed should have its own.
     pub fn start(config: Arc<Config>, options: Options) -> Result<(Self, Backlog), StartError> {
-        let mut store = Store::open(
-            &config.state_dir,
-            &config.site,
-            StoreId(options.seed as u32),
-        )?;
+        let mut store = Store::open(&config.state_dir, &config.site, options.store)?;
         let (model, matcher) = startup::resume(&mut store, &config, options.seed)?;
         let (last_event, times) = store.progress()?;
         let learner = Learner::restore(&store.reader(), &model, &matcher)?;

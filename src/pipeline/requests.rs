@@ -12,7 +12,7 @@ use super::{Handle, Rejection, Shared, lock};
 use crate::config::Config;
 use crate::crop::{self, Rules};
 use crate::domain::{
-    BoundingBox, CameraId, Flag, IdentityId, Quality, Timestamp, TrackId, TrackKey,
+    BoundingBox, CameraId, EventId, Flag, IdentityId, Quality, Timestamp, TrackId, TrackKey,
 };
 use crate::identity::{Among, Correction, Likeness, LinkReport, Query};
 use crate::model::Embedder;
@@ -102,13 +102,26 @@ impl Handle {
         .await
     }
 
-    /// Does as an operator says, and records who did. A merged id stands for its successor.
+    /// Does as an operator says, and records who did. A merge is declined if either identity has
+    /// been merged away, or has taken in another since the event `as_of`.
     pub async fn correct(
         &self,
         correction: Correction,
+        as_of: Option<EventId>,
         actor: String,
     ) -> Result<Corrected, Declined> {
         self.ask(|to| Command::Correct {
+            correction,
+            as_of,
+            actor,
+            to,
+        })
+        .await?
+    }
+
+    /// Undoes a correction, and records who did.
+    pub async fn undo(&self, correction: EventId, actor: String) -> Result<Corrected, Declined> {
+        self.ask(|to| Command::Undo {
             correction,
             actor,
             to,

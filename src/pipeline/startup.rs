@@ -136,7 +136,10 @@ pub fn resume(
         matcher.change_model();
     }
     // The store may be a backup, whose seed has since drawn ids that were published.
-    matcher.reseed(seed);
+    // Another model decides otherwise, so a replay with it must not repeat the ids.
+    let of_model =
+        u64::from_str_radix(&model.checksum()[..16], 16).expect("it is a SHA-256 in hex");
+    matcher.reseed(seed ^ of_model);
 
     if !same_model {
         let (_, mut times) = store.progress()?;

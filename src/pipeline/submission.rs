@@ -234,7 +234,7 @@ pub enum Rejection {
     #[error("there is no camera {:?}: add it under `cameras` in the configuration", camera.as_str())]
     UnknownCamera { camera: CameraId },
     #[error(
-        "the gallery does not hold track {key}: its identity has expired, or has 32 later tracks; \
+        "the gallery does not hold track key {key}: its identity has expired, or has 32 later tracks; \
          history.keep keeps tracks for longer"
     )]
     UnknownTrack { key: TrackKey },

@@ -7,7 +7,8 @@ use rusqlite::{Connection, MAIN_DB, OptionalExtension, params};
 use super::columns::to_json;
 use super::cut::DESCRIPTORS_PER_TRACK;
 use super::{
-    LearningChanges, OpenSpan, Store, StoreError, embeddings, erase, history, spans, tags,
+    CorrectionChange, LearningChanges, OpenSpan, Store, StoreError, embeddings, erase, history,
+    spans, tags,
 };
 use crate::domain::{
     CameraId, Event, EventId, EventKind, IdentityId, Occurrence, Quality, Timestamp, TrackId,
@@ -39,6 +40,8 @@ pub struct Commit {
     pub learning: LearningChanges,
     pub spool: Vec<Vec<u8>>,
     pub audit: Vec<Audit>,
+    /// It comes with events.
+    pub correction: Option<CorrectionChange>,
     /// The checksum and bytes of a model to keep in place of the last. Kept descriptors, sketches,
     /// embeddings and what was learnt go with it.
     pub model: Option<(String, Vec<u8>)>,
@@ -61,6 +64,7 @@ impl Commit {
             shorten_embeddings: _,
             spool,
             audit,
+            correction: _,
             model,
         } = self;
         let rows = [
@@ -151,6 +155,7 @@ pub enum Action {
     Search,
     Move,
     Merge,
+    Undo,
     Tag,
     Untag,
 }
@@ -165,6 +170,7 @@ impl Action {
             Self::Search => "search",
             Self::Move => "move",
             Self::Merge => "merge",
+            Self::Undo => "undo",
             Self::Tag => "tag",
             Self::Untag => "untag",
         }
@@ -186,6 +192,9 @@ impl Store {
             // After the events, since a track's first decision makes its row.
             for span in &commit.spans {
                 spans::write(db, span)?;
+            }
+            if let Some(correction) = &commit.correction {
+                correction.write(db)?;
             }
             Ok(last_event)
         })

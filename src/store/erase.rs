@@ -27,6 +27,8 @@ pub fn erase(db: &Connection, identity: IdentityId) -> rusqlite::Result<Vec<Occu
         "DELETE FROM embeddings WHERE track_key IN (SELECT key FROM tracks WHERE identity = ?1)",
         "DELETE FROM tags WHERE identity = ?1",
         "DELETE FROM departed WHERE identity = ?1",
+        "DELETE FROM corrections WHERE EXISTS (SELECT 1 FROM identities
+             WHERE (id = ?1 OR successor = ?1) AND id IN (identity, source))",
         // The keys stay, so that a repeated upload does not bring the person back.
         "UPDATE keys SET track = NULL, track_key = NULL
          WHERE track_key IN (SELECT key FROM tracks WHERE identity = ?1)",

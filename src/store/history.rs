@@ -7,6 +7,7 @@ use super::columns::to_json;
 use super::{cut, departed, tags};
 use crate::domain::{
     Decision, EventId, EventKind, IdentityId, Occurrence, Timestamp, TrackKey, TrackSummary,
+    Unmerge,
 };
 
 pub fn identity_of(db: &Connection, track: TrackKey) -> rusqlite::Result<Option<IdentityId>> {
@@ -41,6 +42,7 @@ pub fn fold(db: &Connection, id: EventId, event: &Occurrence) -> rusqlite::Resul
             tags::hand_over(db, merge.from, subject)?;
             merge_into(db, id, event.time, merge.from, subject)
         }
+        EventKind::Unmerged(unmerge) => part(db, id, subject, unmerge),
         EventKind::Tagged(tagging) => tags::change(db, subject, tagging),
         EventKind::Expired(departure) => {
             let reason = to_json(&departure.reason)?;
@@ -155,6 +157,24 @@ fn merge_into(
     )?
     .execute(params![into, time, id, from])?;
     recount(db, id, into)
+}
+
+/// The tracks follow in events of their own.
+fn part(
+    db: &Connection,
+    id: EventId,
+    subject: IdentityId,
+    unmerge: &Unmerge,
+) -> rusqlite::Result<()> {
+    db.execute(
+        "UPDATE identities SET state = 'live', successor = NULL, ended = NULL, last_event = ? WHERE id = ?",
+        params![id, subject],
+    )?;
+    for merged in &unmerge.merged_ids {
+        db.prepare_cached("UPDATE identities SET successor = ? WHERE id = ?")?
+            .execute([subject, *merged])?;
+    }
+    Ok(())
 }
 
 /// Brings an identity's row into line with its tracks, after some moved or one was cut.

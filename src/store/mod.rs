@@ -7,6 +7,7 @@
 mod backup;
 mod columns;
 mod commit;
+mod corrections;
 mod cut;
 mod departed;
 mod embeddings;
@@ -36,6 +37,7 @@ pub use self::backup::restore;
 pub use self::commit::{
     Action, Audit, Commit, FileMark, KeptDescriptor, KeyMark, Thumbnail, Times,
 };
+pub use self::corrections::{CorrectionChange, Earlier, Party, Placing, Undoable};
 pub use self::error::StoreError;
 pub use self::file::{FILE_NAME, draft, install};
 pub use self::learning::LearningChanges;
@@ -157,16 +159,6 @@ impl Store {
     /// The identity that a track belongs to, once it is decided.
     pub fn identity_of(&self, track: TrackKey) -> Result<Option<IdentityId>, StoreError> {
         self.query(|db| history::identity_of(db, track))
-    }
-
-    /// The keys of an identity's tracks, in order of their start.
-    pub fn track_keys(&self, identity: IdentityId) -> Result<Vec<TrackKey>, StoreError> {
-        let sql = "SELECT key FROM tracks WHERE identity = ? ORDER BY first, key";
-        self.query(|db| {
-            db.prepare(sql)?
-                .query_map([identity], |row| row.get(0))?
-                .collect()
-        })
     }
 
     /// The identity that `id` now is, if the store has any history of it.

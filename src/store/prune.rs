@@ -66,6 +66,7 @@ impl Store {
             db.prepare_cached("DELETE FROM audit WHERE id <= (SELECT max(id) FROM audit) - ?")?
                 .execute([AUDIT_ROWS])?;
             let events = oldest_rows(db, "events", limits.events, now)?;
+            rows_of_lost_events(db, "corrections")?;
             let embeddings = match limits.history {
                 Some(_) => embeddings::trim(db, ROWS_A_PASS)?,
                 None => first_rows(db, "embeddings", "track_key")?,
@@ -84,6 +85,15 @@ impl Store {
 fn first_rows(db: &Connection, table: &str, key: &str) -> rusqlite::Result<usize> {
     let sql = format!("DELETE FROM {table} WHERE {key} IN (SELECT {key} FROM {table} LIMIT ?)");
     db.prepare_cached(&sql)?.execute([ROWS_A_PASS])
+}
+
+/// Deletes from a table that has the column `event`, where that event is no longer kept.
+fn rows_of_lost_events(db: &Connection, table: &str) -> rusqlite::Result<usize> {
+    let sql = format!(
+        "DELETE FROM {table}
+         WHERE event < (SELECT coalesce((SELECT min(id) FROM events), last_event + 1) FROM meta)"
+    );
+    db.prepare_cached(&sql)?.execute([])
 }
 
 /// Deletes from the front of a table that has the columns `id`, `stored` and `written`.

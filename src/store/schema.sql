@@ -151,6 +151,15 @@ CREATE TABLE tags (
     PRIMARY KEY (identity, tag)
 ) STRICT, WITHOUT ROWID;
 
+-- What it takes to undo each of the operators' corrections. A row goes with its event.
+CREATE TABLE corrections (
+    event    INTEGER PRIMARY KEY, -- the one that announced it
+    time     INTEGER NOT NULL,
+    identity INTEGER NOT NULL,    -- the one that took the tracks
+    source   INTEGER NOT NULL,    -- the one that they left
+    earlier  TEXT NOT NULL        -- JSON: see `corrections.rs`
+) STRICT;
+
 -- Expired identities that have yet to be added to the totals, or whose history is still kept.
 CREATE TABLE departed (
     event    INTEGER PRIMARY KEY, -- its expiry

@@ -27,7 +27,8 @@ fn hold(schema: &Value, instance: &Value) {
 fn every_operation_answers_as_the_document_says() {
     let (_site, daemon) =
         office("thumbnails: true\nlinks: [{from: lobby, to: lifts, min: 0s, max: 1m}]");
-    daemon.show("lobby", "0", picture(9, 0));
+    let joined = daemon.show("lobby", "0", picture(9, 0));
+    let duplicate = daemon.show("lobby", "1", picture(8, 0));
     populate(&daemon, 12);
     let document = daemon.get("/v1/openapi.json").ok();
     let manual = fs::read_to_string(repository("docs/http.md")).unwrap();
@@ -37,6 +38,10 @@ fn every_operation_answers_as_the_document_says() {
             "/v1/identities/{}/export",
             daemon.show("lobby", "x", picture(0, 0))
         ))
+        .ok();
+    let made = daemon.request(Method::POST, &format!("/v1/identities/{joined}/merge"));
+    let made = Reply::to(made.json(&json!({ "from": duplicate })))
+        .unwrap()
         .ok();
     for (template, operations) in document["paths"].as_object().unwrap() {
         for (method, operation) in operations.as_object().unwrap() {
@@ -52,6 +57,7 @@ fn every_operation_answers_as_the_document_says() {
                 .replace("{id}", text(&track["identity"]))
                 .replace("{track}", "0")
                 .replace("{tag}", "staff")
+                .replace("{correction}", text(&made["correction"]))
                 .replace("{key}", text(&track["track_key"]));
             let call = |origin: &str| {
                 let request = daemon

@@ -13,6 +13,7 @@ mod lists;
 mod operators;
 mod outside;
 mod overlap;
+mod undo;
 mod uploads;
 
 use serde_json::Value;

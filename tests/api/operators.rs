@@ -57,7 +57,10 @@ fn a_correction_is_committed_published_audited_and_can_be_put_right() {
     let (site, daemon) = office("");
     let [a, b, c] = three_people(&daemon, "lobby", now_millis());
     let merged = printed(&daemon, &["merge", &a, "--from", &b]);
-    assert_eq!(merged, format!("Merged {b} into {a}, with track 2.\n"));
+    assert_eq!(
+        merged,
+        format!("Merged {b} into {a}, with track key 2.\nTo undo it: reidd undo 7\n")
+    );
     daemon.stop();
 
     let daemon = site.start();
@@ -324,7 +327,7 @@ fn search_looks_back_for_as_long_as_history_is_kept() {
     assert_eq!(audit(&daemon), ["search"; 10]);
     assert!(
         printed(&daemon, &["search", "--track-key", "3"])
-            .contains("lobby, track 3, the most alike")
+            .contains("lobby, track key 3, the most alike")
     );
     problem(
         search("seen_by=attic", picture(1, 1)),

@@ -109,7 +109,7 @@ export function cameras() {
     await open(`?camera=${encodeURIComponent(MARKUP)}`, "2 sightings");
     const pause = await place(page.getByRole("button", { name: "Pause" }));
     assert(pause.x > 0 && pause.x + pause.width < 360);
-    await open(`identity/${id}`, `Track ${MARKUP}`);
+    await open(`identity/${id}`, `Track key 1 · tracker's id ${MARKUP}`);
     assert((await place(page.locator(".timeline svg"))).width > 180);
     await open("history", "in 15 s");
     await open("search?track=1", "its own journey");

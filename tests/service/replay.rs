@@ -260,3 +260,23 @@ fn it_writes_the_reports_which_count_the_people_and_their_stays() {
         assert!(read(name).starts_with('\u{feff}'), "{name}");
     }
 }
+
+#[test]
+fn only_an_identical_replay_repeats_identity_ids() {
+    let site = Site::new("");
+    let ids = |person: usize, options: &[&str]| {
+        site.write("crop.jpg", crate::harness::picture(person, 0));
+        site.write("one.csv", "path,camera,time\ncrop.jpg,gate,1714982400\n");
+        let mut replay = reidd();
+        replay.current_dir(site.path("")).args(options);
+        assert!(replay.output().unwrap().status.success());
+        crate::harness::read_log(&site.path("out/events"))[0]["subject"].take()
+    };
+    let replay = ["replay", "one.csv", "--out", "out"];
+    let with = |option: [&'static str; 2]| [&replay[..], &option].concat();
+    let first = ids(0, &replay);
+    assert!(first.is_string());
+    assert_eq!(ids(0, &with(["--workers", "3"])), first);
+    assert_ne!(ids(1, &replay), first);
+    assert_ne!(ids(0, &with(["--min-probability", "0.9"])), first);
+}

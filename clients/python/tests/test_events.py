@@ -126,6 +126,21 @@ def test_the_fold_follows_moves_merges_and_erasure() -> None:
     assert identities.successor("c") == "d"
 
 
+def test_an_undone_merge_leads_back_to_the_old_identity() -> None:
+    identities = folded(
+        ("created", "a", {"track_key": "1"}),
+        ("created", "b", {"track_key": "2"}),
+        ("created", "c", {"track_key": "3"}),
+        ("merged", "b", {"from": "c"}),
+        ("merged", "a", {"from": "b"}),
+        ("unmerged", "b", {"from": "a", "merged_ids": ["c"]}),
+        ("reassigned", "b", {"track_key": "2", "from": "a"}),
+        ("reassigned", "b", {"track_key": "3", "from": "a"}),
+    )
+    assert [identities.of_key(key) for key in "123"] == ["a", "b", "b"]
+    assert [identities.successor(id) for id in "abc"] == ["a", "b", "b"]
+
+
 def test_the_fold_is_bounded() -> None:
     identities = folded(*(("created", key, {"track_key": key}) for key in "123"), max_tracks=2)
     assert [identities.of_key(key) for key in "123"] == [None, "2", "3"]

@@ -1,8 +1,8 @@
-// "Same person" and "not this person", and undoing the latest of them.
+// "Same person" and "not this person", and undoing them.
 
 /** @import {Child} from "./dom.js" */
 /** @import {Correction, Identity, Site, Track} from "./types.js" */
-import { ask, explain, post } from "./daemon.js";
+import { ask, explain, post, Refusal } from "./daemon.js";
 import { confirm } from "./dialog.js";
 import { button, h } from "./dom.js";
 import { refresh } from "./loop.js";
@@ -43,9 +43,6 @@ function tell(tone, title, text, action) {
 /** @param {unknown} error */
 const complain = (error) => tell("bad", "Not corrected", [explain(error)]);
 
-/** @type {(key: string, identity: string | null) => Promise<Correction>} */
-const move = (key, identity) => post(`tracks/${key}/move`, { identity });
-
 /**
  * @param {string} id
  * @param {string} tag
@@ -55,36 +52,33 @@ export const setTag = (id, tag, isSet) =>
   ask(`identities/${id}/tags/${tag}`, {}, { method: isSet ? "PUT" : "DELETE" });
 
 /**
- * Sends the tracks back. If their identity ceased to be they make a new one, and both sides get
- * back the tags that the merge pooled.
- * @param {Correction} correction
- * @param {Identity[]} parties The identities as they were.
+ * The button that undoes a correction. If reidd does not answer, it is offered again.
+ * @param {string} correction
+ * @returns {HTMLElement}
  */
-async function undo({ identity, from, merged, moved }, parties) {
-  let home = merged ? null : from;
-  for (const key of moved) home = (await move(key, home)).identity.id;
-  if (merged && home) {
-    const tagsOf = (/** @type {string | null} */ id) => parties.find((p) => p.id === id)?.tags;
-    for (const tag of identity.tags) {
-      await setTag(home, tag, tagsOf(from)?.includes(tag) ?? false);
-      await setTag(identity.id, tag, tagsOf(identity.id)?.includes(tag) ?? true);
+export function undoButton(correction) {
+  async function undo() {
+    control.inert = true;
+    try {
+      /** @type {Correction} */
+      const { identity } = await post(`corrections/${correction}/undo`, {});
+      tell("good", "Undone", ["Moved back to ", identityLink(identity.id, "undone")]);
+    } catch (error) {
+      const isFinal = error instanceof Refusal && [404, 409].includes(error.status);
+      tell("bad", "Not undone", [explain(error)], !isFinal && undoButton(correction));
     }
+    control.inert = false;
   }
-  tell("good", "Undone", ["Moved back to ", home && identityLink(home, "undone")]);
+  const control = button("Undo", undo, { class: "small", "data-key": `undo ${correction}` });
+  return control;
 }
 
-/**
- * @param {Correction} correction
- * @param {Identity[]} parties The identities as they were.
- */
-function offerUndo(correction, parties) {
-  const { identity, moved } = correction;
-  if (moved.length === 0) return tell("good", "No change", ["It was so already."]);
-  const act = () => undo(correction, parties).catch(complain);
-  const again = button("Undo", act, { class: "small" });
-  again.addEventListener("click", () => again.remove());
+/** @param {Correction} made */
+function offerUndo({ correction, identity, moved }) {
+  if (correction === null) return tell("good", "No change", ["It was so already."]);
   const link = identityLink(identity.id, "corrected");
-  tell("good", "Corrected", [`${several(moved.length, "sighting")} moved to `, link], again);
+  const text = [`${several(moved.length, "sighting")} moved to `, link];
+  tell("good", "Corrected", text, undoButton(correction));
 }
 
 /**
@@ -100,7 +94,7 @@ export const mayCorrect = (site, ...identities) =>
  */
 export function notThisPerson(track) {
   const key = track.track_key;
-  const act = async () => offerUndo(await move(key, null), []);
+  const act = async () => offerUndo(await post(`tracks/${key}/move`, { identity: null }));
   const text = "It is taken out of the journey, as someone new. reidd will not put it back.";
   const question = () =>
     confirm("Is this sighting someone else?", [exhibitOf(track), h("p", {}, text)], {
@@ -117,9 +111,12 @@ export function notThisPerson(track) {
  */
 export async function askToJoin(id, otherId) {
   const paths = [id, otherId].map((one) => `identities/${encodeURIComponent(one)}`);
+  // Read first, so that reidd refuses the join after any merge that the journeys do not show.
+  const { latest } = await ask("events", { after: "latest" });
   /** @type {Identity[]} */
   const both = await Promise.all(paths.map((path) => ask(path)));
-  const act = async () => offerUndo(await post(`${paths[0]}/merge`, { from: both[1]?.id }), both);
+  const [into, from] = both.map((one) => one.id);
+  const act = async () => offerUndo(await post(`identities/${into}/merge`, { from, as_of: latest }));
   const text = h("p", {}, "Their journeys become one, and reidd will not part them again.");
   confirm("Are these the same person?", [exhibit(...both), text], { label: "Join them", act });
 }

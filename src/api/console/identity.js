@@ -1,8 +1,8 @@
 // One identity: its way across the cameras, the evidence for each step, and what can be done.
 
-/** @import {Erasure, Identity, Site, Track, View} from "./types.js" */
+/** @import {Erasure, Identity, MadeCorrection, Site, Track, View} from "./types.js" */
 import { href } from "./address.js";
-import { askToJoin, mayCorrect, notThisPerson, samePerson, setTag } from "./corrections.js";
+import { askToJoin, mayCorrect, notThisPerson, samePerson, setTag, undoButton } from "./corrections.js";
 import { ask, download, explain, Refusal } from "./daemon.js";
 import { confirm } from "./dialog.js";
 import { button, h, show } from "./dom.js";
@@ -67,7 +67,12 @@ function step(track, identity, site) {
         ? (alsoOn(origin) ??
             note(`${span(origin.transit_seconds)} after `, cameraName(origin.camera)))
         : note("First sighting"),
-      note("Track ", h("bdi", {}, track.track), ` · ${length}`, source && ` · ${source}`),
+      note(
+        `Track key ${track.track_key} · tracker's id `,
+        h("bdi", {}, track.track),
+        ` · ${length}`,
+        source && ` · ${source}`,
+      ),
       track.next !== null && note("Cut here: the tracker went on to follow someone else"),
       h(
         "div",
@@ -98,6 +103,20 @@ function summary(identity, asked) {
   ];
 }
 
+/**
+ * The latest correction of an identity. Any earlier one shows once this is undone.
+ * @param {MadeCorrection} made
+ * @param {boolean} correctable
+ */
+function latestCorrection({ correction, time: at, identity, from, merged, moved }, correctable) {
+  const target = parts.identityLink(identity, "correction");
+  const what = merged
+    ? [`${from} was joined to `, target]
+    : [`Track key ${moved[0]} was moved from ${from} to `, target];
+  const text = h("span", {}, ...what, " at ", time(at));
+  return parts.notice("plain", "Latest correction", text, correctable && undoButton(correction));
+}
+
 /** @param {Identity} identity */
 function askWhomToJoin({ id, tracks }) {
   const other = h("input", { type: "text", required: true, spellcheck: "false" });
@@ -120,10 +139,11 @@ export function identity(asked) {
   const [heading, actions] = [h("div", { class: "heading" }), h("div", { class: "actions" })];
   const [chart, steps, limits] = [h("div"), h("ol", { class: "steps" }), note()];
   const failure = h("p", { class: "failure", role: "alert" });
-  const root = h("div", { class: "stack" });
+  const [root, corrected] = [h("div", { class: "stack" }), h("div")];
   const page = [
     h("div", { class: "title" }, heading, actions),
     failure,
+    corrected,
     panel("Journey", null, chart),
     panel("Sightings", limits, steps),
   ];
@@ -200,6 +220,11 @@ export function identity(asked) {
         return;
       }
       if (erased) return;
+      /** @type {{corrections: MadeCorrection[]}} */
+      const { corrections } = await ask("corrections", { identity: shown.id, limit: 1 });
+      if (erased) return;
+      show(corrected, ...corrections.map((one) => latestCorrection(one, mayCorrect(site, shown))));
+      corrected.hidden = corrections.length === 0;
       offer(site);
       show(heading, ...summary(shown, asked));
       show(whom, exhibit(shown));

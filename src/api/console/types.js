@@ -148,8 +148,18 @@
  * @typedef {{type: string, subject?: string, data?: {tags?: string[], by?: string}}} Event
  * @typedef {{events: Event[]}} EventPage
  * @typedef {{similarity: number, track: Track | null, identity: Identity}} Match
- * @typedef {{identity: Identity, from: string | null, merged: boolean, moved: string[]}} Correction
+ * @typedef {{identity: Identity, moved: string[], correction: string | null}} Correction
  * @typedef {{identity: string, note: string}} Erasure
+ */
+
+/**
+ * @typedef {object} MadeCorrection
+ * @property {string} correction
+ * @property {string} time
+ * @property {string} identity
+ * @property {string} from
+ * @property {boolean} merged
+ * @property {string[]} moved
  */
 
 /** @typedef {"good" | "warn" | "bad" | "plain"} Tone */

@@ -11,7 +11,7 @@ use super::{Address, Broker, ClientTls, Protocol, present, refer_to_broker, sett
 use crate::config::values::{self, ValueError, written_as_text};
 use crate::config::{Context, Period, Problem, Secret};
 
-const EVENT_TYPES: [&str; 12] = [
+const EVENT_TYPES: [&str; 13] = [
     "reidd.identity.created",
     "reidd.identity.matched",
     "reidd.identity.reassigned",
@@ -19,6 +19,7 @@ const EVENT_TYPES: [&str; 12] = [
     "reidd.identity.expired",
     "reidd.identity.erased",
     "reidd.identity.tagged",
+    "reidd.identity.unmerged",
     "reidd.track.ended",
     "reidd.camera.silent",
     "reidd.camera.resumed",

@@ -1,10 +1,11 @@
 //! A recorded stream through the workers, the matcher, the store and the log.
 //!
-//! Time comes from the recording and ids from a fixed seed, so the same input always gives the
+//! Time and the seed of the ids both come from the recording, so the same input always gives the
 //! same events.
 
 mod reports;
 mod score;
+mod seed;
 mod video;
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
@@ -37,7 +38,8 @@ use crate::training::{CropFileError, read_bytes};
 use crate::video::VideoError;
 
 const STATE: &str = ".replay-state";
-const SEED: u64 = 0x7265_706c;
+/// Every replay has this store id, which tells its events from those of a daemon.
+const STORE: StoreId = StoreId(0x7265_706c);
 /// More rows than the pipeline can hold between commits, so that waiting for the oldest never
 /// leaves the workers idle.
 const UNANSWERED_ROWS: usize = 8192;
@@ -152,7 +154,7 @@ fn clear(dir: &Path) -> Result<(), ReplayError> {
     let failed = |error: LogError| ReplayError::Daemon(error.into());
     if log::store_of(dir)
         .map_err(failed)?
-        .is_some_and(|store| store != StoreId(SEED as u32))
+        .is_some_and(|store| store != STORE)
     {
         return Err(ReplayError::NotAReplay {
             dir: dir.to_owned(),
@@ -175,7 +177,8 @@ async fn run(
     let options = Options {
         recorded: true,
         keep_all_events: true,
-        seed: SEED,
+        store: STORE,
+        seed: block_in_place(|| seed::of(&config, recording)),
         spool: None,
     };
     let (pipeline, _) = block_in_place(|| Pipeline::start(Arc::new(config), options))?;

@@ -12,6 +12,7 @@ mod learning;
 mod rewrite;
 mod time;
 mod tracks;
+mod undo;
 
 use super::gallery::{CameraIndex, Gallery, Timeline, Track, TrackSlot, Zone};
 use agenda::Agenda;
@@ -22,6 +23,7 @@ pub use ids::IdSource;
 pub use journal::{Journal, Record};
 pub use learning::Predecessor;
 pub use rewrite::Rewrite;
+pub use undo::Snapshot;
 
 pub struct Editor {
     gallery: Gallery,

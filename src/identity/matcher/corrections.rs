@@ -2,6 +2,7 @@
 
 use super::Matcher;
 use crate::domain::{IdentityId, TrackKey};
+use crate::identity::apply::Snapshot;
 use crate::identity::gallery::{IdentitySlot, TrackSlot};
 
 #[derive(Debug, Clone, Copy)]
@@ -22,7 +23,9 @@ pub enum Correction {
 pub enum Unmovable {
     #[error("identity {id} has expired, and is final")]
     Expired { id: IdentityId },
-    #[error("track {key} can no longer be moved by itself: its identity has too many other tracks")]
+    #[error(
+        "track key {key} can no longer be moved by itself: its identity has too many other tracks"
+    )]
     TooOld { key: TrackKey },
     #[error("the two were seen in different zones, which never match")]
     OtherZone,
@@ -39,6 +42,45 @@ impl Matcher {
         let id = self.gallery()[holder].id;
         self.make_room();
         Ok(id)
+    }
+
+    /// A live identity as it stands, for [`Self::undo`].
+    pub(crate) fn snapshot(&self, id: IdentityId) -> Option<Snapshot> {
+        Some(Snapshot::of(&self.gallery()[self.live(id).ok()?]))
+    }
+
+    /// Gives `holder`'s `tracks` back to `home`, and both their earlier standing. The holder has no
+    /// snapshot if the correction made it. The caller must first have emitted the tracks' events.
+    pub(crate) fn undo(
+        &mut self,
+        tracks: &[TrackKey],
+        (holder, before): (IdentityId, Option<&Snapshot>),
+        home: &Snapshot,
+    ) -> Result<(), Unmovable> {
+        let holder = self.live(holder)?;
+        let editor = &mut self.decider.editor;
+        let home_slot = editor.give_back(tracks, holder, home);
+        editor.restore(home_slot, home);
+        match before {
+            Some(before) => editor.restore(holder, before),
+            None => editor.set_pins(holder, Default::default()),
+        }
+        editor.expire_if_empty(home_slot);
+        editor.expire_if_empty(holder);
+        self.make_room();
+        Ok(())
+    }
+
+    /// Undoes a move that made `holder`, which has gained no track since, by merging it back.
+    pub(crate) fn dissolve(
+        &mut self,
+        holder: IdentityId,
+        home: &Snapshot,
+    ) -> Result<(), Unmovable> {
+        let (holder, home_slot) = (self.live(holder)?, self.live(home.id)?);
+        self.decider.editor.join(home_slot, holder);
+        self.decider.editor.restore(home_slot, home);
+        Ok(())
     }
 
     fn live(&self, id: IdentityId) -> Result<IdentitySlot, Unmovable> {

@@ -50,6 +50,7 @@ pub fn record(editor: &Editor, record: Record) -> (v2::Key, Option<Vec<u8>>) {
                 let pins = gallery[slot].pins.iter();
                 v2::Pins::from_iter(pins.map(|(&key, &pin)| (key, pin == Pin::Placed)))
             });
+            let pins = pins.filter(|pins| !pins.is_empty());
             (v2::Key::Pins(id), pins.as_ref().map(encode))
         }
         Record::Track(key) => {

@@ -90,6 +90,55 @@ fn a_slip_is_put_right_by_the_next_correction() {
 }
 
 #[test]
+fn an_undo_gives_back_released_tracks_and_lifts_the_pins() {
+    let mut site = Site::seasoned(Settings::default());
+    let tracks = Vec::from_iter((0..40).map(|pass| site.pass("a", 1, 100.0 * f64::from(pass))));
+    let other = site.pass("b", 2, 3950.0);
+    site.tick(4100.0);
+    let [regular, holder] = [tracks[0], other].map(|key| site.identities[&key]);
+    let standing = |site: &Site| {
+        let gallery = site.matcher.gallery();
+        [regular, holder].map(|id| {
+            let identity = &gallery[gallery.identity_by_id[&id]];
+            let counts = (identity.tracks.len(), identity.released);
+            (
+                counts,
+                identity.created,
+                identity.released_until,
+                identity.is_corrected(),
+            )
+        })
+    };
+    let before = (standing(&site), site.records.len());
+    assert_eq!(before.0[0].0, (32, 8));
+
+    let [home, target] = [regular, holder].map(|id| site.matcher.snapshot(id).unwrap());
+    site.join(other, tracks[0]).unwrap();
+    site.act(|matcher| matcher.undo(&tracks, (holder, Some(&target)), &home))
+        .unwrap();
+    site.restart();
+    assert_eq!((standing(&site), site.records.len()), before);
+}
+
+#[test]
+fn an_identity_that_an_undo_leaves_with_no_held_track_expires() {
+    let mut site = Site::seasoned(Settings::default());
+    let early = site.pass("b", 2, 0.0);
+    let tracks = Vec::from_iter((1..40).map(|pass| site.pass("a", 1, 20.0 * f64::from(pass))));
+    let [id, holder] = [early, tracks[0]].map(|key| site.identities[&key]);
+    let [home, target] = [id, holder].map(|id| site.matcher.snapshot(id).unwrap());
+    site.join(tracks[0], early).unwrap();
+    site.tick(1000.0);
+    assert!(site.matcher.held_track(early).is_none());
+    site.act(|matcher| matcher.undo(&[early], (holder, Some(&target)), &home))
+        .unwrap();
+    assert_eq!(site.events.last().unwrap().subject, Some(id));
+    assert_eq!(site.story().last(), Some(&"expired"));
+    site.restart();
+    assert!(site.matcher.contains(holder) && !site.matcher.contains(id));
+}
+
+#[test]
 fn zones_and_expired_identities_are_beyond_correction() {
     let mut site = Site::new(Settings {
         cameras: vec![zoned("far", "far")],

@@ -7,7 +7,7 @@ use tokio::sync::oneshot;
 
 use super::{Committer, Corrected, Declined, Order, Role, Sought};
 use crate::config::Config;
-use crate::domain::{CameraId, IdentityId, TrackId, TrackKey};
+use crate::domain::{CameraId, EventId, IdentityId, TrackId, TrackKey};
 use crate::identity::{Correction, Likeness, LinkReport};
 use crate::pipeline::{Rejection, host_time, lock, startup};
 use crate::store::{Action, Audit};
@@ -32,6 +32,12 @@ pub enum Command {
     },
     Correct {
         correction: Correction,
+        as_of: Option<EventId>,
+        actor: String,
+        to: Responder<Result<Corrected, Declined>>,
+    },
+    Undo {
+        correction: EventId,
         actor: String,
         to: Responder<Result<Corrected, Declined>>,
     },
@@ -89,9 +95,15 @@ impl Committer {
             }
             Command::Correct {
                 correction,
+                as_of,
                 actor,
                 to,
-            } => respond(to, Ok(self.correct(correction, actor))),
+            } => respond(to, Ok(self.correct(correction, as_of, actor))),
+            Command::Undo {
+                correction,
+                actor,
+                to,
+            } => respond(to, Ok(self.undo(correction, actor))),
             Command::Tag {
                 id,
                 tag,

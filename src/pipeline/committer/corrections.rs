@@ -1,11 +1,11 @@
 //! Corrections and tags. Each is committed together with its entry in the audit record.
 
 use super::Committer;
-use crate::domain::{Author, EventKind, IdentityId, Occurrence, Tagging, TrackKey};
+use crate::domain::{Author, EventId, EventKind, IdentityId, Occurrence, Tagging, TrackKey};
 use crate::identity::{Correction, Unmovable};
-use crate::pipeline::Rejection;
 use crate::pipeline::clock::shifted;
-use crate::store::{Action, Store, StoreError};
+use crate::pipeline::{Rejection, host_time};
+use crate::store::{Action, CorrectionChange, Earlier, Party, Store, StoreError, Undoable};
 
 /// What a correction did.
 pub struct Corrected {
@@ -16,6 +16,8 @@ pub struct Corrected {
     /// Whether that one has ceased to be.
     pub merged: bool,
     pub moved: Vec<TrackKey>,
+    /// What to undo it by, if anything moved and this was no undo itself.
+    pub correction: Option<EventId>,
 }
 
 /// Why a correction or a tag changed nothing.
@@ -25,8 +27,18 @@ pub enum Declined {
         "there is no identity {id}: it was erased, its events are past retention, or it never was"
     )]
     UnknownIdentity { id: IdentityId },
-    #[error("there is no track {key}: it is not decided yet, was erased, or is past retention")]
+    #[error("there is no track key {key}: it is not decided yet, was erased, or is past retention")]
     UnknownTrack { key: TrackKey },
+    #[error(
+        "there is no correction {}: it was undone already, concerned someone since erased, or is \
+         past retention",
+        id.get()
+    )]
+    UnknownCorrection { id: EventId },
+    #[error("correction {} has changed one of these identities since: undo that first", by.get())]
+    Superseded { by: EventId },
+    #[error("identity {id} has been merged with another meanwhile: look at {now} again first")]
+    MergedSince { id: IdentityId, now: IdentityId },
     #[error("{message}")]
     UnknownTag { message: String },
     #[error(transparent)]
@@ -45,7 +57,7 @@ impl Committer {
     }
 
     /// The live identity that `id` now is. The store must know of every merge so far.
-    fn live(&mut self, id: IdentityId) -> Result<IdentityId, Declined> {
+    pub(super) fn live(&mut self, id: IdentityId) -> Result<IdentityId, Declined> {
         match self.look_up(|store| store.resolve(id))? {
             Some(id) if self.matcher.contains(id) => Ok(id),
             Some(id) => Err(Unmovable::Expired { id }.into()),
@@ -53,43 +65,94 @@ impl Committer {
         }
     }
 
+    /// The two identities of a merge, unless either is no longer what the operator looked at.
+    fn unchanged(
+        &mut self,
+        asked: [IdentityId; 2],
+        as_of: Option<EventId>,
+    ) -> Result<[IdentityId; 2], Declined> {
+        let found = [self.live(asked[0])?, self.live(asked[1])?];
+        // They are one already, as when a request is sent again.
+        if found[0] == found[1] {
+            return Ok(found);
+        }
+        for (id, now) in asked.into_iter().zip(found) {
+            let has_grown = match as_of {
+                Some(event) => self.look_up(|store| store.has_absorbed(now, event))?,
+                None => false,
+            };
+            if id != now || has_grown {
+                return Err(Declined::MergedSince { id, now });
+            }
+        }
+        Ok(found)
+    }
+
+    fn party(&mut self, id: IdentityId) -> Result<Party, Declined> {
+        let snapshot = self.matcher.snapshot(id).ok_or(Unmovable::Expired { id })?;
+        Ok(self.look_up(|store| store.party(snapshot))?)
+    }
+
+    /// `as_of` is the last event at the time when the operator looked at a merge's identities.
     pub(super) fn correct(
         &mut self,
         asked: Correction,
+        as_of: Option<EventId>,
         actor: String,
     ) -> Result<Corrected, Declined> {
         self.flush()?;
-        let (action, correction, from, tracks) = match asked {
+        let (action, correction, from, to) = match asked {
             Correction::Move { track, to } => {
                 let own = self.look_up(|store| store.identity_of(track))?;
                 let own = self.live(own.ok_or(Declined::UnknownTrack { key: track })?)?;
                 let to = to.map(|id| self.live(id)).transpose()?;
-                (
-                    Action::Move,
-                    Correction::Move { track, to },
-                    own,
-                    vec![track],
-                )
+                (Action::Move, Correction::Move { track, to }, own, to)
             }
             Correction::Merge { into, from } => {
-                let (into, from) = (self.live(into)?, self.live(from)?);
-                let tracks = self.look_up(|store| store.track_keys(from))?;
+                let [into, from] = self.unchanged([into, from], as_of)?;
                 (
                     Action::Merge,
                     Correction::Merge { into, from },
                     from,
-                    tracks,
+                    Some(into),
                 )
             }
         };
+        let mut tracks = self.look_up(|store| store.placings(from))?;
+        if let Correction::Move { track, .. } = correction {
+            tracks.retain(|placing| placing.key == track);
+        }
+        let source = self.party(from)?;
+        let target = to.map(|id| self.party(id)).transpose()?;
+        // Nothing waits to be committed, so the correction's event is the next.
+        let event = EventId::new(self.look_up(Store::progress)?.0.get() + 1);
+
         let identity = self.matcher.correct(correction)?;
-        self.audit(action, Some(identity), actor)?;
+        self.collect_events();
         let changed = identity != from;
+        let is_merge = |it: &Occurrence| matches!(it.kind, EventKind::Merged(_));
+        let merged = self.commit.events.iter().any(is_merge);
+        let moved = tracks.iter().filter(|_| changed).map(|it| it.key).collect();
+        if changed {
+            self.commit.correction = Some(CorrectionChange::Made(Undoable {
+                event,
+                time: host_time(),
+                identity,
+                earlier: Earlier {
+                    source,
+                    target,
+                    merged,
+                    tracks,
+                },
+            }));
+        }
+        self.audit(action, Some(identity), actor)?;
         Ok(Corrected {
             identity,
             from: changed.then_some(from),
-            merged: changed && self.look_up(|store| store.resolve(from))? == Some(identity),
-            moved: if changed { tracks } else { Vec::new() },
+            merged,
+            moved,
+            correction: changed.then_some(event),
         })
     }
 
@@ -110,12 +173,7 @@ impl Committer {
             known.map_err(|message| Declined::UnknownTag { message })?;
         }
         if has_it != set {
-            let (tags, by) = (Vec::new(), Author::Operator);
-            self.commit.events.push(Occurrence {
-                time: shifted(self.times.now, -self.times.skew),
-                subject: Some(id),
-                kind: EventKind::Tagged(Tagging { tag, set, tags, by }),
-            });
+            self.emit_tagging(id, tag, set);
         }
         self.audit(
             if set { Action::Tag } else { Action::Untag },
@@ -123,5 +181,19 @@ impl Committer {
             actor,
         )?;
         Ok(id)
+    }
+
+    pub(super) fn emit_tagging(&mut self, id: IdentityId, tag: String, set: bool) {
+        let (tags, by) = (Vec::new(), Author::Operator);
+        self.emit(id, EventKind::Tagged(Tagging { tag, set, tags, by }));
+    }
+
+    /// Adds an event of the present moment to the commit.
+    pub(super) fn emit(&mut self, subject: IdentityId, kind: EventKind) {
+        self.commit.events.push(Occurrence {
+            time: shifted(self.times.now, -self.times.skew),
+            subject: Some(subject),
+            kind,
+        });
     }
 }

@@ -18,6 +18,7 @@ mod learning;
 mod odd_ids;
 mod searches;
 mod spans;
+mod undo;
 mod upkeep;
 mod watching;
 

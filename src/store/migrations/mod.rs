@@ -18,6 +18,7 @@ const STEPS: &[&str] = &[
     include_str!("4_reports.sql"),
     include_str!("5_lists_by_time.sql"),
     include_str!("6_handovers.sql"),
+    include_str!("7_undo.sql"),
 ];
 
 /// The version of `schema.sql`, held in SQLite's `user_version`.

@@ -21,7 +21,7 @@ struct AuditEntry {
     #[serde(skip)]
     number: i64,
     time: Timestamp,
-    /// `forget`, `export`, `backup`, `search`, `move`, `merge`, `tag` or `untag`.
+    /// `forget`, `export`, `backup`, `search`, `move`, `merge`, `undo`, `tag` or `untag`.
     action: String,
     /// Whose data it was. A backup holds everyone's.
     identity: Option<IdentityId>,

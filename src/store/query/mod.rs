@@ -2,11 +2,13 @@
 //! become its OpenAPI descriptions. Each query sees the store at one moment.
 
 mod audit;
+mod corrections;
 mod events;
 mod identities;
 mod tracks;
 
 pub use self::audit::AuditPage;
+pub use self::corrections::{CorrectionPage, MadeCorrection};
 pub use self::events::EventPage;
 pub use self::identities::{Export, Identity, IdentityPage, IdentityQuery, Order, Place, State};
 pub use self::tracks::{Track, TrackOrder, TrackPage, TrackPlace};

@@ -32,11 +32,11 @@ pub struct Track {
     pub identity: IdentityId,
     pub camera: CameraId,
     /// The producer's track id, or one that reidd made up.
-    track: TrackId,
+    pub track: TrackId,
     /// When the person came into view, in capture time.
     pub first: Timestamp,
     /// When they were last in view. Until the track ends, this may be up to a second behind.
-    last: Timestamp,
+    pub last: Timestamp,
     /// How many crops it had. Null until it ends.
     crops: Option<u32>,
     /// If it was cut because it went on to show someone else, the key of the track that does.

@@ -27,7 +27,7 @@ class Decided:
 
 
 class Identities:
-    """Whose each track of one site is, after every merge, move, cut and erasure so far.
+    """Whose each track of one site is, after every merge, move, undo, cut and erasure so far.
 
     Give it all events in order, from `Client.events`, the log or a sink. Past `max_tracks` it
     forgets the tracks that were decided first.
@@ -63,6 +63,8 @@ class Identities:
                 self._add(data["track_key"], Decided(data["camera"], data["track"], subject))
             case "reidd.identity.merged":
                 self._merge(data["from"], subject)
+            case "reidd.identity.unmerged":
+                self._successors.pop(subject, None)
             case "reidd.identity.erased":
                 self._erase(subject)
             case "reidd.track.ended" if data["track_key"] in self._tracks:
