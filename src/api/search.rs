@@ -14,12 +14,16 @@ use super::extract::{parsed, with_repeated};
 use super::guard::Caller;
 use super::paging::Limit;
 use super::problem::Problem;
-use crate::config::Config;
+use crate::crop;
 use crate::domain::{BoundingBox, CameraId, Timestamp, TrackKey};
 use crate::identity::Among;
-use crate::pipeline::{Probe, host_time};
+use crate::pipeline::{Probe, Reach};
 use crate::store::Action;
 use crate::store::query::{Identity, Track};
+
+/// A picture this narrow and tall is taken for one person. The console goes by the same.
+const WIDEST_CROP: u32 = 480;
+const LEAST_TALLNESS: f64 = 1.5;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -53,32 +57,55 @@ pub struct ByEmbedding {
 /// The identities that look most alike, best first.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Matches {
+    /// Show these before the matches.
+    pub warnings: Vec<Warning>,
     pub matches: Vec<Match>,
     pub reach: Reach,
 }
 
-/// How far back a search can look.
+/// A reason to doubt the matches.
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Reach {
-    /// Someone last seen before this cannot be found.
-    pub since: Timestamp,
-    /// `gallery.retention`.
-    retention_seconds: u64,
-    /// `history.keep`, or null if only live identities are searched.
-    pub keep_seconds: Option<u64>,
+pub struct Warning {
+    /// `beyond_reach` or `whole_frame`.
+    reason: String,
+    /// The same, for people.
+    pub detail: String,
 }
 
-impl Reach {
-    pub fn of(config: &Config) -> Self {
-        let (retention, keep) = (
-            config.gallery.retention.0,
-            config.history.keep.map(|it| it.0),
+impl Warning {
+    fn new(reason: &str, detail: String) -> Self {
+        let reason = reason.to_owned();
+        Self { reason, detail }
+    }
+
+    fn beyond_reach(query: &Search, reach: Reach) -> Option<Self> {
+        let is_beyond = |time: Option<Timestamp>| time.is_some_and(|time| time < reach.since);
+        let part = match (is_beyond(query.since), is_beyond(query.until)) {
+            (_, true) => "The time asked for",
+            (true, false) => "Part of the time asked for",
+            (false, false) => return None,
+        };
+        let since = reach.since;
+        let detail = format!(
+            "{part} is out of reach: search goes back only to {since}. \
+             Someone who left before then may have been there, and not be found."
         );
-        Self {
-            since: host_time() - retention - keep.unwrap_or_default(),
-            retention_seconds: retention.as_secs(),
-            keep_seconds: keep.map(|keep| keep.as_secs()),
+        Some(Self::new("beyond_reach", detail))
+    }
+
+    fn whole_frame(probe: &Probe) -> Option<Self> {
+        let Probe::Picture(bytes, None) = probe else {
+            return None;
+        };
+        let (width, height) = crop::size(bytes)?;
+        if width <= WIDEST_CROP && f64::from(height) >= LEAST_TALLNESS * f64::from(width) {
+            return None;
         }
+        let detail = format!(
+            "The picture is {width}x{height}, which looks like a whole frame and not one person. \
+             All of it was compared, background too. Give a box around the person."
+        );
+        Some(Self::new("whole_frame", detail))
     }
 }
 
@@ -126,6 +153,12 @@ pub async fn search(
     }
     let (body, _share) = app.budget.read(body).await?;
     let probe = probe(&query, body)?;
+    let reach = app.pipeline.reach();
+    let warnings = [
+        Warning::beyond_reach(&query, reach),
+        Warning::whole_frame(&probe),
+    ];
+    let warnings = warnings.into_iter().flatten().collect();
     let limit = query.limit.map_or(10, |limit| limit.0 as usize);
     let among = Among {
         since: query.since,
@@ -136,7 +169,6 @@ pub async fn search(
         .pipeline
         .search(probe, query.camera, among, limit)
         .await?;
-    let reach = Reach::of(&app.config());
     if reach.keep_seconds.is_some() {
         let (key, actor) = (query.track_key, caller.name().to_owned());
         let track = app.read(move |store| key.map(|key| store.track(key)).transpose());
@@ -155,7 +187,11 @@ pub async fn search(
                 });
             }
         }
-        Ok(Matches { matches, reach })
+        Ok(Matches {
+            warnings,
+            matches,
+            reach,
+        })
     });
     matches.await.map(Json)
 }

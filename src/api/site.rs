@@ -10,9 +10,8 @@ use serde::Serialize;
 
 use super::App;
 use super::guard::Caller;
-use super::search::Reach;
 use crate::config::Scope;
-use crate::pipeline::host_time;
+use crate::pipeline::{Reach, host_time};
 use crate::report;
 
 /// The site, as it is configured now.
@@ -49,7 +48,7 @@ pub async fn describe(State(app): State<Arc<App>>, caller: Caller) -> Json<Site>
         tags: config.tags.clone(),
         zones: config.zones().into_values().collect(),
         thumbnails: config.thumbnails,
-        reach: Reach::of(&config),
+        reach: app.pipeline.reach(),
         caller: Rights {
             name: caller.name().to_owned(),
             scopes,

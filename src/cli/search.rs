@@ -69,6 +69,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
 fn describe(found: &Matches) -> String {
     let mut text = String::new();
+    for warning in &found.warnings {
+        text += &format!("warning: {}\n", warning.detail);
+    }
     for one in &found.matches {
         text += &format!("{}  similarity {:.2}\n", one.identity.id, one.similarity);
         let best = one.track.as_ref().map(|track| track.track_key);

@@ -67,6 +67,11 @@ pub fn memory_needed(bytes: &[u8], region: Option<BoundingBox>) -> usize {
     Picture::new(bytes, Rules::Feed, &[region]).memory_needed()
 }
 
+/// An encoded picture's width and height when upright, if its header can be read.
+pub fn size(bytes: &[u8]) -> Option<(u32, u32)> {
+    Some(Encoded::open(bytes, Rules::Feed).ok()?.upright_size())
+}
+
 /// Whether more writing could make a picture of these bytes. Some writers begin with zeroes.
 pub fn may_become_image(bytes: &[u8]) -> bool {
     let starts: [&[u8]; 5] = [b"\xFF\xD8\xFF", b"\x89PNG", b"RIFF", b"BM", &[0; 8]];

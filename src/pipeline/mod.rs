@@ -19,6 +19,7 @@ mod handle;
 mod intake;
 mod learnt;
 mod quality;
+mod reach;
 mod requests;
 mod startup;
 mod status;
@@ -44,6 +45,7 @@ pub use self::committer::{Corrected, Declined};
 pub use self::handle::{Handle, Ticket};
 use self::intake::Intake;
 pub use self::learnt::LearningStatus;
+pub use self::reach::Reach;
 pub use self::requests::Probe;
 pub use self::startup::{StartError, check_gallery, choose_model, settings, start_network};
 pub use self::status::*;
@@ -91,6 +93,8 @@ struct Shared {
     /// As configured. The committer adds anything learnt to its embeddings.
     model: Model,
     monitor: Mutex<Monitor>,
+    /// As of the last change of its limits.
+    reach: Mutex<Reach>,
     reader: Reader,
     intake: Intake,
     allowance: Allowance,
@@ -129,7 +133,7 @@ impl Pipeline {
     /// last run left it until the [`Backlog`] is dropped, by when each feed should have its own.
     pub fn start(config: Arc<Config>, options: Options) -> Result<(Self, Backlog), StartError> {
         let mut store = Store::open(&config.state_dir, &config.site, options.store)?;
-        let (model, matcher) = startup::resume(&mut store, &config, options.seed)?;
+        let (model, matcher, reach) = startup::resume(&mut store, &config, options.seed)?;
         let (last_event, times) = store.progress()?;
         let learner = Learner::restore(&store.reader(), &model, &matcher)?;
         let (commands, orders) = crossbeam_channel::bounded(COMMANDS);
@@ -139,6 +143,7 @@ impl Pipeline {
             backlogs: Backlogs::new(commands.clone()),
             model,
             monitor: Mutex::new(quality::restore(&store.reader(), &config)?),
+            reach: Mutex::new(reach),
             reader: store.reader(),
             intake: Intake::new(config.worker_count()),
             allowance: Allowance::default(),
@@ -155,6 +160,8 @@ impl Pipeline {
         });
         shared.board.posts().learning = learner.state.clone();
         let handle = Handle(shared.clone());
+        let (name, value) = reach.position();
+        handle.save_position(name, value);
         let backlog = handle.backlog();
         let (tell_drained, drained) = oneshot::channel();
         let committer = Committer::new(

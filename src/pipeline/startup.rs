@@ -8,6 +8,7 @@ use crate::model::{Model, ModelError};
 use crate::network::{NetworkError, Runtime};
 use crate::store::{Commit, Reader, Store, StoreError};
 
+use super::Reach;
 use super::clock::to_host_time;
 
 #[derive(Debug, thiserror::Error)]
@@ -124,12 +125,13 @@ pub fn resume(
     store: &mut Store,
     config: &Config,
     seed: u64,
-) -> Result<(Model, Matcher), StartError> {
+) -> Result<(Model, Matcher, Reach), StartError> {
     let reader = store.reader();
     let model = choose_model(config, Some(&reader))?;
     let kept = reader.model_checksum()?;
     let same_model = kept.as_deref() == Some(model.checksum());
     let mut matcher = restore(store, config, &model)?;
+    let reach = Reach::resume(store, config, kept.is_some() && !same_model)?;
     if let Some(kept) = kept.filter(|_| !same_model) {
         let new = model.checksum();
         tracing::warn!("the model changes from {kept} to {new}: every identity expires");
@@ -153,15 +155,14 @@ pub fn resume(
             .into_iter()
             .map(|change| (change.key, change.value));
         let model = Some((model.checksum().to_owned(), model.to_bytes()));
-        store.commit(
-            &Commit {
-                records: records.collect(),
-                events,
-                model,
-                ..Commit::default()
-            },
-            times,
-        )?;
+        let commit = Commit {
+            records: records.collect(),
+            events,
+            model,
+            positions: [reach.position()].into(),
+            ..Commit::default()
+        };
+        store.commit(&commit, times)?;
     }
-    Ok((model, matcher))
+    Ok((model, matcher, reach))
 }

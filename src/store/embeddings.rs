@@ -3,7 +3,7 @@
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::{Store, StoreError};
-use crate::domain::{IdentityId, TrackKey};
+use crate::domain::{IdentityId, Timestamp, TrackKey};
 use crate::identity::{Among, PastTrack, TRACKS_A_STEP};
 
 /// An embedding goes early once so many tracks have begun since its own.
@@ -55,6 +55,12 @@ impl Store {
     pub fn past_track(&self, key: TrackKey) -> Result<Option<PastTrack>, StoreError> {
         let sql = format!("{SELECT} WHERE track_key = ?");
         self.query(|db| db.prepare_cached(&sql)?.query_row([key], read).optional())
+    }
+
+    /// When the kept track with the lowest key ended.
+    pub fn oldest_past_track(&self) -> Result<Option<Timestamp>, StoreError> {
+        let sql = format!("{SELECT} ORDER BY track_key LIMIT 1");
+        self.query(|db| db.query_row(&sql, [], |row| row.get(6)).optional())
     }
 
     /// Reads one step's worth of the tracks after a key, and gives those that are wanted.

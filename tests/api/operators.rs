@@ -354,3 +354,55 @@ fn search_looks_back_for_as_long_as_history_is_kept() {
     );
     assert!(nothing.starts_with("No one was found.") && nothing.contains("Set history.keep"));
 }
+
+#[test]
+fn search_states_its_true_reach_and_warns_before_its_matches() {
+    let (site, daemon) = office("");
+    let since = |daemon: &Daemon| {
+        let reach = daemon.get("/v1/site").ok()["reach"].take();
+        let since: jiff::Timestamp = text(&reach["since"]).parse().unwrap();
+        since.as_millisecond()
+    };
+    let half_an_hour_ago = now_millis() - 1_800_000;
+    site.configure(&format!("{OFFICE}history: {{keep: 24h}}"));
+    assert!(daemon.reload());
+    let reached = since(&daemon);
+    assert!((half_an_hour_ago..=now_millis() - 1_800_000).contains(&reached));
+    daemon.stop();
+    let daemon = site.start();
+    assert_eq!(since(&daemon), reached);
+
+    let [id, ..] = three_people(&daemon, "lobby", now_millis());
+    site.write("person.jpg", picture(0, 0));
+    site.write("frame.png", crate::harness::line_up(3));
+    let search = |file: &str, options: &[&str]| {
+        let file = site.path(file);
+        printed(
+            &daemon,
+            &[&["search", file.to_str().unwrap()], options].concat(),
+        )
+    };
+    let [within, before] = [reached + 60_000, reached - 60_000].map(|time| time.to_string());
+    assert!(search("person.jpg", &["--since", &within]).starts_with(&id));
+    assert!(search("frame.png", &["--box", "0,0,48,128"]).starts_with(&id));
+    for (file, options, warning) in [
+        (
+            "person.jpg",
+            &["--since", &before][..],
+            "Part of the time asked for is out",
+        ),
+        (
+            "person.jpg",
+            &["--until", &before],
+            "The time asked for is out of reach",
+        ),
+        (
+            "frame.png",
+            &[],
+            "The picture is 144x128, which looks like a whole frame",
+        ),
+    ] {
+        let said = search(file, options);
+        assert!(said.starts_with(&format!("warning: {warning}")), "{said}");
+    }
+}

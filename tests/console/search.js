@@ -156,7 +156,7 @@ export function search() {
       const second = await site.show("gate", cropOf(2));
       await settles(async () => (await (await site.call("GET", "status")).json()).identities, 0);
       await visit(page, "Search");
-      await see(page, "reaches back 24.0 h");
+      await see(page, /reaches back [\d.]+ (s|min), .* will grow to 24.0 h/);
       await chooser(page).setInputFiles(cropOf(1));
       await reads(results(page), [first, second]);
       await page.locator(".likest img").first().waitFor();
@@ -170,6 +170,26 @@ export function search() {
       await reads(results(page), [first]);
       await page.getByLabel("To date").fill("2024-05-06");
       await see(page, "No one to compare with");
+      await see(page, "That time is out of reach");
     },
   );
+
+  scenario("a search ends when its person is forgotten", {}, async (page, site) => {
+    const { first } = await threePeople(site);
+    await page.goto(`${site.url}/#/search?track=1`);
+    await settles(() => results(page).count(), 3);
+    await site.call("DELETE", `identities/${first}`);
+    await see(page, "This search has ended");
+    assert.equal(await results(page).count(), 0);
+  });
+
+  const fleeting = { settings: { gallery: { retention: "1s" }, history: { keep: "20s" } } };
+  scenario("a result goes when its history does", fleeting, async (page, site) => {
+    await visit(page, "Search");
+    const id = await site.show("lobby", cropOf(1));
+    await chooser(page).setInputFiles(cropOf(1));
+    await reads(results(page), [id]);
+    await see(page, "No one to compare with");
+    assert.equal((await site.call("GET", `identities/${id}`)).status, 200);
+  });
 }

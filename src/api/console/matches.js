@@ -24,7 +24,7 @@ export async function whose(key) {
 }
 
 /**
- * The same matches, after any erasures, merges and moves.
+ * The same matches, after any erasures, merges and moves, and less those whose history has gone.
  * @param {Match[]} matches
  */
 export async function bringUpToDate(matches) {
@@ -33,7 +33,7 @@ export async function bringUpToDate(matches) {
   const best = new Map();
   matches.forEach(({ similarity }, place) => {
     const found = now[place];
-    if (found && !best.has(found.identity.id))
+    if (found?.identity.searchable && !best.has(found.identity.id))
       best.set(found.identity.id, { similarity, ...found });
   });
   return [...best.values()];

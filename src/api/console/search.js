@@ -10,13 +10,17 @@ import { ask, explain } from "./daemon.js";
 import { button, h, show } from "./dom.js";
 import { refresh } from "./loop.js";
 import { bringUpToDate, matchRows, whose } from "./matches.js";
-import { empty, field, note, panel } from "./parts.js";
+import { empty, field, note, notice, panel } from "./parts.js";
 import { period } from "./period.js";
 import { cut, decode } from "./picture.js";
 import { sighting } from "./rows.js";
-import { clock, span } from "./words.js";
+import { clock, secondsBetween, span } from "./words.js";
 
 const PATIENCE_MILLIS = 120 * 1000;
+/** History is deleted with no event, so results are also looked up again this often. */
+const RECHECK_MILLIS = 5 * 1000;
+/** A reach of this share of its limit is given as the limit. */
+const GROWN = 0.99;
 /** A picture this narrow and tall is taken for one person. Any other waits for a box. */
 const [WIDEST_CROP, LEAST_TALLNESS] = [480, 1.5];
 
@@ -31,12 +35,32 @@ function boxIfOnePerson({ width, height }) {
   return isCrop ? { x: 0, y: 0, width, height } : undefined;
 }
 
-/** @param {Site} site */
-function reachOf({ reach }) {
+/**
+ * @param {Site} site
+ * @param {string} now
+ */
+function reachOf({ reach }, now) {
   const { since, retention_seconds: retention, keep_seconds: keep } = reach;
-  const text = `Search reaches back ${span(retention + (keep ?? 0))}, to ${clock(since)}.`;
+  const [reached, limit] = [secondsBetween(since, now), retention + (keep ?? 0)];
+  const growth = reached < GROWN * limit ? ` That will grow to ${span(limit)}.` : "";
+  const length = span(growth ? Math.max(0, reached) : limit);
+  const text = `Search reaches back ${length}, to ${clock(since)}.${growth}`;
   if (keep !== null) return `${text} Each search goes in the audit record.`;
   return `${text} To find someone who left earlier, set history.keep.`;
+}
+
+/**
+ * A warning, if search does not go back as far as the times asked for.
+ * @param {Site} site
+ * @param {{since?: string, until?: string} | undefined} stretch
+ */
+function beyondReach({ reach }, stretch) {
+  /** @param {string | undefined} time */
+  const isBeyond = (time) => time !== undefined && Date.parse(time) < Date.parse(reach.since);
+  if (!isBeyond(stretch?.since) && !isBeyond(stretch?.until)) return null;
+  const title = `${isBeyond(stretch?.until) ? "That" : "Part of that"} time is out of reach`;
+  const text = `Search goes back only to ${clock(reach.since)}.`;
+  return notice("warn", title, `${text} Someone who left before then may not be found.`);
 }
 
 /**
@@ -76,7 +100,8 @@ export function search(status) {
   /** @type {HTMLCanvasElement | undefined} */
   let picture;
   let [underWay, checkedAt, corrections] = [new AbortController(), "", correctionsMade()];
-  let [isOpened, mustScroll] = [false, false];
+  let [isOpened, mustScroll, recheckAt] = [false, false, 0];
+  const warning = h("div");
   const [probe, message, reach] = [h("div"), h("div", { "aria-live": "polite" }), note()];
   const [list, times] = [h("ol", { class: "journeys" }), period()];
   const takenBy = field("Taken by camera", cameraChoice(status.cameras, "None of these"));
@@ -163,7 +188,7 @@ export function search(status) {
   const again = button("Search again", () => find());
   const caveat = note("By looks alone: a lead, not a match. ");
   const remarks = h("p", { class: "remark" }, caveat, reach);
-  const results = panel("Most alike", again, filters, remarks, message, list);
+  const results = panel("Most alike", again, filters, warning, remarks, message, list);
   const root = h("div", { class: "columns even" });
   const form = h("div", { class: "search" }, chooser(root, take), probe);
   root.append(panel("Look for", null, form), results);
@@ -172,8 +197,9 @@ export function search(status) {
     title: "Search",
     root,
     paste: take,
-    async update({ last_event: latest }, site) {
-      show(reach, reachOf(site));
+    async update({ last_event: latest, now }, site) {
+      show(reach, reachOf(site, now));
+      show(warning, beyondReach(site, times.read()));
       if (!isOpened) {
         isOpened = true;
         if (progress.file) await open(progress.file);
@@ -181,12 +207,16 @@ export function search(status) {
       }
       if (corrections !== correctionsMade() && progress.matches) find();
       corrections = correctionsMade();
-      if (latest === checkedAt) return;
+      if (latest === checkedAt && Date.now() < recheckAt) return;
       const before = progress.matches;
       const [sought, matches] = await Promise.all([showSought(site), bringUpToDate(before ?? [])]);
       if (progress.matches !== before) return;
-      checkedAt = latest;
+      [checkedAt, recheckAt] = [latest, Date.now() + RECHECK_MILLIS];
       if (!before) return;
+      if (parameter("track") && !sought?.identity.searchable) {
+        say("This search has ended", "The sighting that it was by has been deleted.");
+        return;
+      }
       progress.matches = matches;
       show(list, ...matchRows(matches, sought, site));
       const advice = "Try a longer time, or more cameras.";

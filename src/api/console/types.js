@@ -33,6 +33,7 @@
  * @typedef {object} Identity
  * @property {string} id
  * @property {"live" | "expired"} state
+ * @property {boolean} searchable
  * @property {string} first_seen
  * @property {string} last_seen
  * @property {string[]} tags

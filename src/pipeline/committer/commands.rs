@@ -137,6 +137,7 @@ impl Committer {
         self.matcher.erase(id);
         self.learner.outdate();
         self.audit(Action::Forget, Some(id), actor)?;
+        self.drop_searches_for_erased()?;
         self.scrub();
         Ok(Some(id))
     }
@@ -165,6 +166,11 @@ impl Committer {
         self.flush()?;
         self.matcher.reconfigure(startup::settings(&config));
         self.camera_clocks.reconfigure(&config);
+        let reach = lock(&self.shared.reach).under(&config, host_time());
+        *lock(&self.shared.reach) = reach;
+        lock(&self.shared.deferred)
+            .positions
+            .extend([reach.position()]);
         (self.shared.board.posts()).keep_cameras(|id| config.camera(id).is_some());
         lock(&self.shared.monitor).keep_cameras(|id| config.camera(id).is_some());
         self.shared.config.send_replace(config);

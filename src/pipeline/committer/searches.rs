@@ -24,6 +24,8 @@ pub type Searches = VecDeque<(Underway, Responder<Vec<Likeness>>)>;
 
 pub struct Underway {
     search: Search,
+    /// The track that it is by, if it is by one that has been decided.
+    track: Option<TrackKey>,
     /// By the host clock, as the store has its times.
     among: Among,
     /// Once the gallery has been read: what it held, and the last kept track read since.
@@ -45,7 +47,21 @@ impl Committer {
         }
     }
 
+    /// Ends those that are by a track of someone who has just been erased.
+    pub(super) fn drop_searches_for_erased(&mut self) -> Result<(), Rejection> {
+        for (underway, to) in std::mem::take(&mut self.searches) {
+            match underway.track {
+                Some(key) if self.look_up(|store| store.identity_of(key))?.is_none() => {
+                    respond(to, Err(Rejection::UnknownTrack { key }));
+                }
+                _ => self.searches.push_back((underway, to)),
+            }
+        }
+        Ok(())
+    }
+
     fn prepare(&mut self, sought: Sought) -> Result<Underway, Rejection> {
+        let mut by_track = None;
         let mut query = match sought {
             Sought::Look(mut query, sketch) => {
                 self.learner.extend(&mut query.embedding, sketch.as_ref());
@@ -53,6 +69,7 @@ impl Committer {
             }
             Sought::Track { key, among, limit } => {
                 self.flush()?;
+                by_track = self.look_up(|store| store.identity_of(key))?.map(|_| key);
                 let kept = self.look_up(|store| store.past_track(key))?;
                 let track = self.matcher.held_track(key).or(kept);
                 (self.matcher).query_like(
@@ -72,6 +89,7 @@ impl Committer {
         })?;
         Ok(Underway {
             search,
+            track: by_track,
             among,
             live: None,
         })

@@ -25,7 +25,9 @@ const TRACKS_ALONE: u32 = 1000;
 const SELECT: &str = "
     SELECT i.id, json_quote(i.state), json_quote(i.reason), i.last_seen, i.last_camera, i.last_event,
            (SELECT count(*) FROM tracks WHERE identity = i.id),
-           coalesce((SELECT min(first) FROM tracks WHERE identity = i.id), i.created)
+           coalesce((SELECT min(first) FROM tracks WHERE identity = i.id), i.created),
+           i.state = 'live' OR EXISTS (SELECT 1 FROM tracks CROSS JOIN embeddings ON track_key = key
+                                       WHERE identity = i.id)
     FROM identities i";
 
 /// Whether an identity can still be matched.
@@ -60,6 +62,8 @@ pub struct Identity {
     state: State,
     /// Why it expired.
     reason: Option<DepartureReason>,
+    /// Whether search can find it: it is live, or `history.keep` still holds its embeddings.
+    searchable: bool,
     /// None once it has expired.
     #[serde(default)]
     pub tags: Vec<String>,
@@ -152,6 +156,7 @@ fn read(db: &Connection, row: &Row, most_tracks: u32) -> rusqlite::Result<Identi
         last_event: row.get(5)?,
         track_count: row.get(6)?,
         first_seen: row.get(7)?,
+        searchable: row.get(8)?,
         tracks: tracks::of(db, id, most_tracks)?,
     })
 }
