@@ -2,6 +2,7 @@
 //! record.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Json;
 use axum::extract::State;
@@ -24,10 +25,16 @@ use crate::store::query::{
     TrackOrder, TrackPage, TrackPlace,
 };
 
-const BEYOND_REACH: &str = "Its embeddings, thumbnails, kept descriptors, sketches and history are gone \
-    from the store, and identity.erased tells consumers to do likewise. Log segments already written go \
-    with retention. reidd cannot reach sinks, kept feed folders, backups or models already \
-    trained or learnt.";
+const ERASED: &str = "Its embeddings, thumbnails, kept descriptors, sketches and history are gone from the \
+    store and the reports, and identity.erased tells consumers to do likewise.";
+const LOG_REDACTED: &str = "Its events are redacted in the event log.";
+const LOG_BEHIND: &str = "The event log is behind, and still has its events: they are redacted as soon as \
+    it catches up. `reidd status` shows any fault.";
+const BEYOND_REACH: &str =
+    "reidd cannot reach sinks, kept feed folders, backups or models already trained or learnt.";
+/// How long an erasure waits for the event log, and how often it looks.
+const LOG_PATIENCE: Duration = Duration::from_secs(10);
+const LOG_POLL: Duration = Duration::from_millis(10);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -131,10 +138,25 @@ pub async fn forget(
 ) -> Result<Json<Erasure>, Problem> {
     let id = named(&id)?;
     let erased = app.pipeline.forget(id, caller.name().to_owned()).await?;
-    Ok(Json(Erasure {
-        identity: erased.ok_or_else(|| unknown(id))?,
-        note: BEYOND_REACH.into(),
-    }))
+    let identity = erased.ok_or_else(|| unknown(id))?;
+    let log = match tokio::time::timeout(LOG_PATIENCE, log_catches_up(&app)).await {
+        Ok(()) => LOG_REDACTED,
+        Err(_) => LOG_BEHIND,
+    };
+    let note = format!("{ERASED} {log} {BEYOND_REACH}");
+    Ok(Json(Erasure { identity, note }))
+}
+
+/// Waits until the event log has passed every event so far, and so has followed their erasures.
+async fn log_catches_up(app: &App) {
+    let latest = *app.pipeline.last_event().borrow();
+    while app
+        .pipeline
+        .cursor_of("log")
+        .is_none_or(|cursor| cursor < latest)
+    {
+        tokio::time::sleep(LOG_POLL).await;
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]

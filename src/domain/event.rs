@@ -33,6 +33,12 @@ impl Event {
             occurrence,
         }
     }
+
+    /// Leaves only its id, source and time.
+    pub(crate) fn redact(&mut self) {
+        self.occurrence.subject = None;
+        self.occurrence.kind = EventKind::Redacted;
+    }
 }
 
 /// The version of CloudEvents.
@@ -140,6 +146,15 @@ impl EventKind {
 
     /// The decision, if this event gives one track to its subject.
     pub fn decision(&self) -> Option<&Decision> {
+        match self {
+            Self::Created(decision) | Self::Matched(decision) | Self::Reassigned(decision) => {
+                Some(decision)
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn decision_mut(&mut self) -> Option<&mut Decision> {
         match self {
             Self::Created(decision) | Self::Matched(decision) | Self::Reassigned(decision) => {
                 Some(decision)

@@ -33,6 +33,8 @@ pub use gallery::{BacklogId, Looks, PastTrack, Spot, ViewName, vector};
 pub use matcher::{Correction, EmbeddingError, Matcher, Receipt, Unmovable};
 pub use policy::{FORMAT as RULE_FORMAT, Input, Layer, Network, Question, Rule, probability};
 pub use records::RestoreError;
+#[cfg(test)]
+pub use records::kinds::record_kinds;
 pub use reports::LinkReport;
 pub use review::Review;
 pub use search::{Among, Likeness, Query, Search, TRACKS_A_STEP};

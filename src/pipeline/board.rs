@@ -54,6 +54,11 @@ pub struct Posts {
 }
 
 impl Posts {
+    pub fn cursor_of(&self, follower: &str) -> Option<EventId> {
+        let found = self.followers.values().find(|it| it.name == follower);
+        found.map(|it| it.cursor)
+    }
+
     pub fn camera(&mut self, id: &CameraId) -> &mut CropCounts {
         self.cameras.entry(id.clone()).or_default()
     }

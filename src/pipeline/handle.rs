@@ -214,6 +214,11 @@ impl Handle {
         Gauge::new(self.0.clone(), name.into())
     }
 
+    /// The last event that the first follower of this name has delivered.
+    pub fn cursor_of(&self, follower: &str) -> Option<EventId> {
+        self.0.board.posts().cursor_of(follower)
+    }
+
     /// Counts crops that were turned away without being handed in.
     pub fn count_refusals(&self, camera: &CameraId, rejection: &Rejection, count: u64) {
         match self.config().camera(camera) {

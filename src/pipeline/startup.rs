@@ -137,6 +137,7 @@ pub fn resume(
         tracing::warn!("the model changes from {kept} to {new}: every identity expires");
         matcher.change_model();
     }
+    matcher.unlearn_departed();
     // The store may be a backup, whose seed has since drawn ids that were published.
     // Another model decides otherwise, so a replay with it must not repeat the ids.
     let of_model =

@@ -11,8 +11,7 @@ use super::{
     spans, tags,
 };
 use crate::domain::{
-    CameraId, Event, EventId, EventKind, IdentityId, Occurrence, Quality, Timestamp, TrackId,
-    TrackKey,
+    CameraId, Event, EventId, EventKind, IdentityId, Occurrence, Quality, Timestamp, TrackKey,
 };
 use crate::identity::PastTrack;
 
@@ -101,7 +100,7 @@ pub struct Times {
 #[derive(Debug, Clone)]
 pub struct KeyMark {
     pub expires: Timestamp,
-    pub track: Option<(TrackId, TrackKey)>,
+    pub track: Option<TrackKey>,
 }
 
 /// Records that a file was read, without naming it.
@@ -228,9 +227,8 @@ fn write_records(db: &Connection, commit: &Commit) -> rusqlite::Result<()> {
 
 fn write_consumed(db: &Connection, commit: &Commit) -> rusqlite::Result<()> {
     for (key, mark) in &commit.keys {
-        let (track, track_key) = mark.track.clone().unzip();
-        db.prepare_cached("INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?)")?
-            .execute(params![key, mark.expires, track, track_key])?;
+        db.prepare_cached("INSERT OR REPLACE INTO keys VALUES (?, ?, ?)")?
+            .execute(params![key, mark.expires, mark.track])?;
     }
     for (camera, mark) in &commit.files {
         db.prepare_cached("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)")?
@@ -322,8 +320,7 @@ fn write_events(
         .prepare_cached("SELECT last_event, written FROM meta")?
         .query_row([], |row| Ok((row.get(0)?, row.get(1)?)))?;
     let mut insert = db.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-    let mut append = |occurrence: &Occurrence| -> rusqlite::Result<()> {
-        id = EventId::new(id.get() + 1);
+    let mut append = |id: EventId, occurrence: &Occurrence| -> rusqlite::Result<()> {
         history::fold(db, id, occurrence)?;
         let Occurrence {
             time,
@@ -354,12 +351,16 @@ fn write_events(
         Ok(())
     };
     for occurrence in events {
+        id = EventId::new(id.get() + 1);
         let restatements = match (&occurrence.kind, occurrence.subject) {
-            (EventKind::Erased(_), Some(identity)) => erase::erase(db, identity)?,
+            (EventKind::Erased(_), Some(identity)) => erase::erase(db, identity, id)?,
             _ => Vec::new(),
         };
-        append(occurrence)?;
-        restatements.iter().try_for_each(&mut append)?;
+        append(id, occurrence)?;
+        for restatement in &restatements {
+            id = EventId::new(id.get() + 1);
+            append(id, restatement)?;
+        }
     }
     db.prepare_cached("UPDATE meta SET last_event = ?, written = ?, tick = ?, skew = ?")?
         .execute(params![id, written, times.tick, times.skew])?;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, params};
 
+use super::personal::{self, Until};
 use super::totals::{self, Zones};
 use crate::domain::{EventId, IdentityId, Timestamp};
 
@@ -35,10 +36,9 @@ pub fn count(db: &Connection, zones: &Zones, now: Timestamp, skew: i64) -> rusql
         .collect::<Result<_, _>>()?;
     for &(event, identity) in &waiting {
         if let Some(visit) = totals::visit(db, identity, zones)? {
-            totals::add(db, &visit)?;
+            totals::add(db, identity, &visit)?;
         }
-        db.prepare_cached("DELETE FROM tags WHERE identity = ?")?
-            .execute([identity])?;
+        personal::expire(db, identity, Until::Counted)?;
         db.prepare_cached(
             "UPDATE departed SET expired =
                  max(0, min(?2, coalesce((SELECT ended + ?3 FROM identities WHERE id = identity), 0)))
@@ -52,26 +52,18 @@ pub fn count(db: &Connection, zones: &Zones, now: Timestamp, skew: i64) -> rusql
 /// Deletes what was kept of those whose time is up, and says how many there were.
 pub fn let_go(db: &Connection, keep: Option<Duration>, now: Timestamp) -> rusqlite::Result<usize> {
     let latest = keep.map_or(Timestamp::MAX, |keep| now - keep);
-    let mut oldest = db.prepare_cached(
-        "SELECT event, identity, expired <= ? FROM departed ORDER BY event LIMIT ?",
-    )?;
+    let mut oldest =
+        db.prepare_cached("SELECT identity, expired <= ? FROM departed ORDER BY event LIMIT ?")?;
     let mut rows = oldest.query(params![latest, A_PASS as i64])?;
-    let mut due = Vec::<(EventId, IdentityId)>::new();
+    let mut due = Vec::<IdentityId>::new();
     while let Some(row) = rows.next()?
-        && row.get::<_, Option<bool>>(2)? == Some(true)
+        && row.get::<_, Option<bool>>(1)? == Some(true)
     {
-        due.push((row.get(0)?, row.get(1)?));
+        due.push(row.get(0)?);
     }
     drop(rows);
-    for &(event, identity) in &due {
-        for sql in [
-            "DELETE FROM embeddings WHERE track_key IN (SELECT key FROM tracks WHERE identity = ?)",
-            "DELETE FROM thumbnails WHERE track_key IN (SELECT key FROM tracks WHERE identity = ?)",
-        ] {
-            db.prepare_cached(sql)?.execute([identity])?;
-        }
-        db.prepare_cached("DELETE FROM departed WHERE event = ?")?
-            .execute([event])?;
+    for &identity in &due {
+        personal::expire(db, identity, Until::HistoryEnds)?;
     }
     Ok(due.len())
 }

@@ -2,7 +2,7 @@
 //! the files.
 //!
 //! An event is redacted whole or left as it is. So one of someone else's goes too if it names the
-//! erased identity or may lead to a picture of it. Where that was a track's latest decision, a new
+//! erased identity, tells where it was, or may lead to a picture of it. Where that was a track's latest decision, a new
 //! event restates it, and the events still fold to what the tables hold.
 //!
 //! `secure_delete` zeroes a deleted row and, in the bundled SQLite, the copies left as rows move
@@ -14,29 +14,23 @@ use std::collections::BTreeSet;
 use rusqlite::{Connection, OptionalExtension, named_params, params};
 
 use super::columns::{from_json, to_json};
-use super::ownership::{self, NAMES_IT, OWN};
-use super::{Store, StoreError};
+use super::ownership::{self, NAMES_IT, OWN, follows_a_track_of};
+use super::{Reader, Store, StoreError, personal, totals};
 use crate::domain::{CropRef, Event, EventId, EventKind, IdentityId, Occurrence, Timestamp};
 
 /// Gives the restatements, which are to follow the event that announces the erasure.
-pub fn erase(db: &Connection, identity: IdentityId) -> rusqlite::Result<Vec<Occurrence>> {
+pub fn erase(
+    db: &Connection,
+    identity: IdentityId,
+    announced_by: EventId,
+) -> rusqlite::Result<Vec<Occurrence>> {
     let events = events_to_redact(db, identity)?;
-    for sql in [
-        "DELETE FROM thumbnails WHERE track_key IN (SELECT key FROM tracks WHERE identity = ?1)",
-        "DELETE FROM descriptors WHERE track_key IN (SELECT key FROM tracks WHERE identity = ?1)",
-        "DELETE FROM embeddings WHERE track_key IN (SELECT key FROM tracks WHERE identity = ?1)",
-        "DELETE FROM tags WHERE identity = ?1",
-        "DELETE FROM departed WHERE identity = ?1",
-        "DELETE FROM corrections WHERE EXISTS (SELECT 1 FROM identities
-             WHERE (id = ?1 OR successor = ?1) AND id IN (identity, source))",
-        // The keys stay, so that a repeated upload does not bring the person back.
-        "UPDATE keys SET track = NULL, track_key = NULL
-         WHERE track_key IN (SELECT key FROM tracks WHERE identity = ?1)",
-        "DELETE FROM tracks WHERE identity = ?1",
-        "DELETE FROM identities WHERE id = ?1 OR successor = ?1",
-    ] {
-        db.execute(sql, [identity])?;
-    }
+    // Events that have left the store may still be in the log.
+    let (first, _) = ownership::stretch(db, identity)?;
+    let first = events.first().map_or(first, |&event| event.min(first));
+    db.execute("INSERT INTO erasures VALUES (?, ?)", [announced_by, first])?;
+    totals::take_out(db, identity)?;
+    personal::erase(db, identity)?;
     let mut restatements = Vec::new();
     for id in events {
         let original = redact(db, id)?;
@@ -48,8 +42,13 @@ pub fn erase(db: &Connection, identity: IdentityId) -> rusqlite::Result<Vec<Occu
 fn events_to_redact(db: &Connection, identity: IdentityId) -> rusqlite::Result<BTreeSet<EventId>> {
     let (first, last) = ownership::stretch(db, identity)?;
     let names = ownership::names(db, identity)?;
+    let (follows_it, follows_own) = (
+        follows_a_track_of(":identity"),
+        follows_a_track_of("own.identity"),
+    );
     let sql = format!(
-        "SELECT id FROM events WHERE id BETWEEN :first AND :last AND ({OWN} OR {NAMES_IT})"
+        "SELECT id FROM events WHERE id BETWEEN :first AND :last
+             AND ({OWN} OR {NAMES_IT} OR {follows_it} AND NOT {follows_own})"
     );
     let bounds =
         named_params! { ":first": first, ":last": last, ":identity": identity, ":names": names };
@@ -67,8 +66,7 @@ fn redact(db: &Connection, id: EventId) -> rusqlite::Result<Occurrence> {
         .query_row([id], |row| row.get(0))?;
     let mut event: Event = from_json(&line)?;
     let original = event.occurrence.clone();
-    event.occurrence.subject = None;
-    event.occurrence.kind = EventKind::Redacted;
+    event.redact();
     db.prepare_cached(
         "UPDATE events SET type = ?, subject = NULL, camera = NULL, track_key = NULL, line = ? WHERE id = ?",
     )?
@@ -95,7 +93,7 @@ fn restate(
         return Ok(None);
     };
     decision.from = Some(owner);
-    decision.runner_up = None;
+    (decision.runner_up, decision.previous) = (None, None);
     let mut time = original.time;
     if let Some(last) = cut_at
         && time > last
@@ -109,6 +107,29 @@ fn restate(
         subject: Some(owner),
         kind: EventKind::Reassigned(decision),
     }))
+}
+
+impl Reader {
+    /// The stretch of events that the erasures after `after` may have redacted. The last of those
+    /// erasures ends it.
+    pub fn erased_stretch(&self, after: EventId) -> Result<Option<(EventId, EventId)>, StoreError> {
+        let sql = "SELECT min(first_event), max(event) FROM erasures WHERE event > ?";
+        self.read(|db| {
+            db.prepare_cached(sql)?.query_row([after], |row| {
+                Ok(row.get::<_, Option<_>>(0)?.zip(row.get(1)?))
+            })
+        })
+    }
+
+    /// The redacted events among those from `first` to `last`.
+    pub fn redacted(&self, first: EventId, last: EventId) -> Result<BTreeSet<EventId>, StoreError> {
+        let sql = "SELECT id FROM events WHERE id BETWEEN ? AND ? AND type = 'reidd.redacted'";
+        self.read(|db| {
+            db.prepare(sql)?
+                .query_map([first, last], |row| row.get(0))?
+                .collect()
+        })
+    }
 }
 
 impl Store {

@@ -19,6 +19,7 @@ mod learning;
 mod lock;
 mod migrations;
 mod ownership;
+mod personal;
 mod prune;
 pub mod query;
 mod reader;
@@ -37,7 +38,7 @@ pub use self::backup::restore;
 pub use self::commit::{
     Action, Audit, Commit, FileMark, KeptDescriptor, KeyMark, Thumbnail, Times,
 };
-pub use self::corrections::{CorrectionChange, Earlier, Party, Placing, Undoable};
+pub use self::corrections::{CorrectionChange, Earlier, Party, Undoable};
 pub use self::error::StoreError;
 pub use self::file::{FILE_NAME, draft, install};
 pub use self::learning::LearningChanges;
@@ -146,12 +147,19 @@ impl Store {
 
     /// What an idempotency key led to, if it is known: a track, unless there was none or its
     /// identity was erased.
-    pub fn key(&self, key: &[u8; 16]) -> Result<Option<Option<(TrackId, TrackKey)>>, StoreError> {
+    pub fn key(&self, key: &[u8; 16]) -> Result<Option<Option<TrackKey>>, StoreError> {
         self.query(|db| {
-            db.prepare_cached("SELECT track, track_key FROM keys WHERE key = ?")?
-                .query_row([key], |row| {
-                    Ok(row.get::<_, Option<_>>(0)?.zip(row.get(1)?))
-                })
+            db.prepare_cached("SELECT track_key FROM keys WHERE key = ?")?
+                .query_row([key], |row| row.get(0))
+                .optional()
+        })
+    }
+
+    /// The tracker's id of a decided track.
+    pub fn track_id(&self, track: TrackKey) -> Result<Option<TrackId>, StoreError> {
+        self.query(|db| {
+            db.prepare_cached("SELECT track FROM tracks WHERE key = ?")?
+                .query_row([track], |row| row.get(0))
                 .optional()
         })
     }

@@ -25,6 +25,19 @@ pub const NAMES_IT: &str = "(line ->> '$.subject' IN (SELECT value FROM json_eac
     OR line ->> '$.data.from' IN (SELECT value FROM json_each(:names))
     OR line ->> '$.data.runner_up.identity' IN (SELECT value FROM json_each(:names)))";
 
+/// The event's `previous` gives the camera and time of another track of an identity. `identity` is
+/// SQL, in which `own` is the event's own track. An open track's `last` may be a second behind.
+pub fn follows_a_track_of(identity: &str) -> String {
+    format!(
+        "(line ->> '$.data.previous.camera' IS NOT NULL AND EXISTS (
+             SELECT 1 FROM tracks own CROSS JOIN tracks other ON other.identity = {identity}
+             WHERE own.key = events.track_key AND other.key != own.key
+                 AND +other.camera = line ->> '$.data.previous.camera'
+                 AND own.first - round(1000 * (line ->> '$.data.previous.transit_seconds'))
+                     BETWEEN +other.first AND other.last + iif(other.crops IS NULL, 1000, 0)))"
+    )
+}
+
 /// The identity that `id` now is, if the store has any history of it.
 pub fn resolve(db: &Connection, id: IdentityId) -> rusqlite::Result<Option<IdentityId>> {
     db.prepare_cached("SELECT coalesce(successor, id) FROM identities WHERE id = ?")?

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OptionalExtension, params};
 
+use super::personal::{self, Until};
 use super::{Store, StoreError, Times, Zones, departed, embeddings, learning, totals};
-use crate::domain::Timestamp;
+use crate::domain::{IdentityId, Timestamp};
 
 /// Rows of one table that a pass deletes at most, so that it never holds up commits for long.
 const ROWS_A_PASS: i64 = 5000;
@@ -67,6 +68,7 @@ impl Store {
                 .execute([AUDIT_ROWS])?;
             let events = oldest_rows(db, "events", limits.events, now)?;
             rows_of_lost_events(db, "corrections")?;
+            rows_of_lost_events(db, "erasures")?;
             let embeddings = match limits.history {
                 Some(_) => embeddings::trim(db, ROWS_A_PASS)?,
                 None => first_rows(db, "embeddings", "track_key")?,
@@ -128,27 +130,19 @@ fn oldest_rows(
 }
 
 /// Deletes the history of identities that have left the gallery and have no event or embedding left.
-/// Their kept descriptors go too, since no one could ask for them to be forgotten afterwards.
+/// All else of theirs goes too, since no one could ask for it to be forgotten afterwards.
 fn departed_identities(db: &Connection) -> rusqlite::Result<usize> {
-    let mut delete = db.prepare_cached(
-        "DELETE FROM identities WHERE id IN (
-             SELECT id FROM identities WHERE state IN ('expired', 'merged') AND last_event <
+    let departed: Vec<IdentityId> = db
+        .prepare_cached(
+            "SELECT id FROM identities WHERE state IN ('expired', 'merged') AND last_event <
                  (SELECT min(coalesce((SELECT min(id) FROM events), meta.last_event + 1),
                              coalesce((SELECT min(event) FROM departed), meta.last_event + 1)) FROM meta)
-             LIMIT ?)
-         RETURNING id",
-    )?;
-    let departed: Vec<i64> = delete
+             LIMIT ?",
+        )?
         .query_map([ROWS_A_PASS], |row| row.get(0))?
         .collect::<Result<_, _>>()?;
-    for identity in &departed {
-        for sql in [
-            "DELETE FROM thumbnails WHERE track_key IN (SELECT key FROM tracks WHERE identity = ?)",
-            "DELETE FROM descriptors WHERE track_key IN (SELECT key FROM tracks WHERE identity = ?)",
-            "DELETE FROM tracks WHERE identity = ?",
-        ] {
-            db.prepare_cached(sql)?.execute([identity])?;
-        }
+    for &identity in &departed {
+        personal::expire(db, identity, Until::LastEventGoes)?;
     }
     Ok(departed.len())
 }

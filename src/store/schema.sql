@@ -2,7 +2,7 @@
 --
 -- Times are Unix milliseconds. Columns named `stored` and `expires` are on the pipeline's steady
 -- timeline, which a step of the host clock does not move; the others are as events show them.
--- An identity is the 60 bits of its id.
+-- An identity is the 60 bits of its id. Every table must be listed in `personal.rs`.
 
 -- Exactly one row.
 CREATE TABLE meta (
@@ -95,7 +95,6 @@ CREATE INDEX descriptors_by_track ON descriptors (track_key);
 CREATE TABLE keys (
     key       BLOB PRIMARY KEY,
     expires   INTEGER NOT NULL,
-    track     TEXT,
     track_key INTEGER
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX keys_by_expiry ON keys (expires);
@@ -159,6 +158,8 @@ CREATE TABLE corrections (
     source   INTEGER NOT NULL,    -- the one that they left
     earlier  TEXT NOT NULL        -- JSON: see `corrections.rs`
 ) STRICT;
+CREATE INDEX corrections_by_identity ON corrections (identity);
+CREATE INDEX corrections_by_source ON corrections (source);
 
 -- Expired identities that have yet to be added to the totals, or whose history is still kept.
 CREATE TABLE departed (
@@ -166,7 +167,15 @@ CREATE TABLE departed (
     identity INTEGER NOT NULL,
     expired  INTEGER              -- on the steady timeline; null until it is counted
 ) STRICT;
+CREATE INDEX departed_by_identity ON departed (identity);
 CREATE INDEX departed_uncounted ON departed (event) WHERE expired IS NULL;
+
+-- The zone and tags under which each expired identity went into the totals, so that an erasure can
+-- take it out again.
+CREATE TABLE counted (identity INTEGER PRIMARY KEY, zone TEXT NOT NULL, tags TEXT NOT NULL) STRICT;
+
+-- Each erasure, with the first event that it may have redacted, so that the event log can do the same.
+CREATE TABLE erasures (event INTEGER PRIMARY KEY, first_event INTEGER NOT NULL) STRICT;
 
 -- With history.keep, the tracks that have left the gallery.
 CREATE TABLE embeddings (

@@ -8,6 +8,9 @@ use super::{Reader, StoreError, tags};
 use crate::domain::{CameraId, IdentityId, Timestamp};
 use crate::report::{Count, Move, Sighting, Stay, Tally, Visit};
 
+/// A sum under this is all that rounding leaves of figures that were added and subtracted.
+const ROUNDING: f64 = 1e-9;
+
 /// The zone of each camera that has one.
 pub type Zones = HashMap<CameraId, String>;
 
@@ -44,47 +47,81 @@ pub fn visit(
     }))
 }
 
-pub fn add(db: &Connection, visit: &Visit) -> rusqlite::Result<()> {
+/// Adds an expired identity's visit, and notes what it takes to remove it again.
+pub fn add(db: &Connection, identity: IdentityId, visit: &Visit) -> rusqlite::Result<()> {
+    db.prepare_cached("INSERT OR REPLACE INTO counted VALUES (?, ?, ?)")?
+        .execute(params![identity, visit.zone, visit.tags])?;
+    write(db, visit, 1)
+}
+
+/// Takes an identity out of the totals, if it is in them. Its tracks have not changed since it
+/// expired, so they give the same figures again.
+pub fn take_out(db: &Connection, identity: IdentityId) -> rusqlite::Result<()> {
+    let sql = "SELECT zone, tags FROM counted WHERE identity = ?";
+    let counted = db
+        .query_row(sql, [identity], |row| row.try_into())
+        .optional()?;
+    let (Some((zone, tags)), Some(visit)) = (counted, visit(db, identity, &Zones::new())?) else {
+        return Ok(());
+    };
+    let visit = Visit {
+        zone,
+        tags,
+        ..visit
+    };
+    write(db, &visit, -1)?;
+    // A row of zeroes would still show that someone was there. A row below zero is of a quarter that
+    // retention had dropped.
     for stay in visit.views().into_iter().flat_map(|it| visit.stays(it)) {
-        let Stay {
-            camera,
-            quarter,
-            zone,
-            tags,
-            class,
-            count,
-        } = stay;
-        let Count {
+        db.prepare_cached(
+            "DELETE FROM stays WHERE camera = ? AND quarter = ? AND identities <= 0 AND people < ?",
+        )?
+        .execute(params![stay.camera, stay.quarter, ROUNDING])?;
+    }
+    for it in visit.moves() {
+        db.prepare_cached("DELETE FROM moves WHERE quarter = ? AND max(moves, handovers) < ?")?
+            .execute(params![it.quarter, ROUNDING])?;
+    }
+    Ok(())
+}
+
+/// Adds a visit to the totals, or with a `sign` of -1 subtracts it.
+fn write(db: &Connection, visit: &Visit, sign: i8) -> rusqlite::Result<()> {
+    for stay in visit.views().into_iter().flat_map(|it| visit.stays(it)) {
+        let count = stay.count;
+        let [people, variance, partial, seconds] =
+            [count.people, count.variance, count.partial, count.seconds]
+                .map(|it| it * f64::from(sign));
+        let identities = i64::from(count.identities) * i64::from(sign);
+        db.prepare_cached(
+            "INSERT INTO stays VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+             ON CONFLICT DO UPDATE SET identities = max(0, identities + ?6),
+                 people = max(0, people + ?7), variance = max(0, variance + ?8),
+                 partial = max(0, partial + ?9), seconds = max(0, seconds + ?10)",
+        )?
+        .execute((
+            stay.camera,
+            stay.quarter,
+            stay.zone,
+            stay.tags,
+            stay.class,
             identities,
             people,
             variance,
             partial,
             seconds,
-        } = count;
-        db.prepare_cached(
-            "INSERT INTO stays VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
-             ON CONFLICT DO UPDATE SET identities = identities + ?6, people = people + ?7,
-                 variance = variance + ?8, partial = partial + ?9, seconds = seconds + ?10",
-        )?
-        .execute((
-            camera, quarter, zone, tags, class, identities, people, variance, partial, seconds,
         ))?;
     }
     for it in visit.moves() {
+        let [moves, seconds, handovers] =
+            [it.moves, it.seconds, it.handovers].map(|it| it * f64::from(sign));
         db.prepare_cached(
             "INSERT INTO moves VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-             ON CONFLICT DO UPDATE SET moves = moves + ?6, seconds = seconds + ?7,
-                 handovers = handovers + ?8",
+             ON CONFLICT DO UPDATE SET moves = max(0, moves + ?6), seconds = max(0, seconds + ?7),
+                 handovers = max(0, handovers + ?8)",
         )?
         .execute((
-            it.quarter,
-            it.from,
-            it.to,
-            it.zone,
-            it.tags,
-            it.moves,
-            it.seconds,
-            it.handovers,
+            it.quarter, it.from, it.to, it.zone, it.tags, moves, seconds, handovers,
         ))?;
     }
     Ok(())

@@ -126,20 +126,24 @@ export function journeys() {
     await see(page, "Put here by an operator");
   });
 
-  scenario("a join is refused if a journey has changed since it was shown", {}, async (page, site) => {
-    const id = await site.show("lobby", cropOf(1), ago(30));
-    const other = await site.show("gate", cropOf(2), ago(20));
-    const third = await site.show("gate", cropOf(3), ago(10));
-    await page.goto(`${site.url}/#/identity/${id}`);
-    await press(page, "Same person as…");
-    await page.getByLabel("Their id").fill(other);
-    await press(page, "Compare");
-    await reads(page.locator("dialog .identity"), [id, other]);
-    await site.call("POST", `identities/${other}/merge`, JSON.stringify({ from: third }));
-    await press(page, "Join them");
-    await see(page.getByRole("dialog"), "has been merged with another meanwhile");
-    assert.equal((await (await site.call("GET", `identities/${id}`)).json()).track_count, 1);
-  });
+  scenario(
+    "a join is refused if a journey has changed since it was shown",
+    {},
+    async (page, site) => {
+      const id = await site.show("lobby", cropOf(1), ago(30));
+      const other = await site.show("gate", cropOf(2), ago(20));
+      const third = await site.show("gate", cropOf(3), ago(10));
+      await page.goto(`${site.url}/#/identity/${id}`);
+      await press(page, "Same person as…");
+      await page.getByLabel("Their id").fill(other);
+      await press(page, "Compare");
+      await reads(page.locator("dialog .identity"), [id, other]);
+      await site.call("POST", `identities/${other}/merge`, JSON.stringify({ from: third }));
+      await press(page, "Join them");
+      await see(page.getByRole("dialog"), "has been merged with another meanwhile");
+      assert.equal((await (await site.call("GET", `identities/${id}`)).json()).track_count, 1);
+    },
+  );
 
   scenario("someone followed raises a notice on any view", eager, async (page, site) => {
     const id = await site.show("lobby", cropOf(1), ago(40));

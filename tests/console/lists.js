@@ -104,7 +104,8 @@ export function lists() {
 
       await site.show("gate", cropOf(3));
       await site.call("DELETE", `identities/${goes}`);
-      await reads(second.locator(".identity"), [stays]);
+      await see(second, "This search has ended");
+      await reads(second.locator(".identity"), []);
       await page.bringToFront();
       await reads(page.locator(".identity"), [stays, stays]);
       assert.equal(await page.locator("track-picture").count(), 2);

@@ -174,15 +174,6 @@ export function search() {
     },
   );
 
-  scenario("a search ends when its person is forgotten", {}, async (page, site) => {
-    const { first } = await threePeople(site);
-    await page.goto(`${site.url}/#/search?track=1`);
-    await settles(() => results(page).count(), 3);
-    await site.call("DELETE", `identities/${first}`);
-    await see(page, "This search has ended");
-    assert.equal(await results(page).count(), 0);
-  });
-
   const fleeting = { settings: { gallery: { retention: "1s" }, history: { keep: "20s" } } };
   scenario("a result goes when its history does", fleeting, async (page, site) => {
     await visit(page, "Search");

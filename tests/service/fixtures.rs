@@ -88,7 +88,8 @@ fn the_state_and_log_of_format_1_carry_on() {
 
     let events = site.events();
     crate::probes::assert_no_gap(&events);
-    assert_eq!(events[..old.len()], old);
+    // The log has caught up with the erasure that the store had made.
+    assert_eq!(events[..old.len()], served[..old.len()]);
     assert_eq!(events.last().unwrap()["source"], old[0]["source"]);
     let ended = of_type(&events[old.len()..], "track.ended");
     assert!(ended.iter().any(|event| event["data"]["track"] == "new"));

@@ -222,8 +222,14 @@ fn boxes_on_one_picture_give_what_their_crops_would() {
             json_of(replay(&site, "manifest.csv", &["--out", "out"]))["tracks"],
             6
         );
-        let events = read_log(&site.path("out/events")).into_iter();
-        Vec::from_iter(events.map(|it| (it["subject"].clone(), it["data"]["probability"].clone())))
+        // The two inputs give different ids, so each is known by its first event.
+        let events = read_log(&site.path("out/events"));
+        Vec::from_iter(events.iter().map(|event| {
+            let first = events
+                .iter()
+                .position(|it| it["subject"] == event["subject"]);
+            (first, event["data"]["probability"].clone())
+        }))
     });
     assert_eq!(decided[0], decided[1]);
 

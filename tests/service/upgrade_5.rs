@@ -3,10 +3,11 @@
 
 use std::fs;
 
+use reqwest::Method;
 use serde_json::Value;
 
 use crate::fixtures::{CONFIG, fixture};
-use crate::harness::{Site, picture, read_log};
+use crate::harness::{Reply, Site, picture, read_log, wait_until};
 use crate::probes::{assert_no_gap, files_in};
 
 fn released() -> Value {
@@ -77,11 +78,44 @@ fn it_opens_with_its_identities_tags_history_totals_audit_and_events() {
     }
 
     let daemon = site.start();
-    let search = daemon.request(reqwest::Method::POST, "/v1/search?limit=100");
+    let search = daemon.request(Method::POST, "/v1/search?limit=100");
     let found: Value = search.body(picture(0, 0)).send().unwrap().json().unwrap();
     assert_eq!(found["matches"].as_array().unwrap().len(), identities.len());
     daemon.show("lobby", "new", picture(0, 0));
     daemon.stop();
     assert_no_gap(&site.events());
     assert!(site.events().len() > read_log(&fixture("state-5/events")).len());
+}
+
+#[test]
+fn what_the_release_left_of_people_goes_and_a_new_erasure_reaches_its_totals() {
+    let (site, released) = (old_site(), released());
+    let names = |id: &Value| {
+        site.events()
+            .iter()
+            .filter(|it| it["subject"] == *id)
+            .count()
+    };
+    let looks = "SELECT sum(length(value)) FROM records WHERE hex(key) LIKE '04%'";
+    let old_looks = site.query::<i64>(looks)[0];
+    assert!(names(&released["erased"]) > 1);
+    let daemon = site.start();
+    assert_eq!(names(&released["erased"]), 1);
+    wait_until("the looks to lose those who had expired", || {
+        site.query::<i64>(looks)[0] < old_looks
+    });
+
+    for old in released["identities"].as_array().unwrap() {
+        let path = format!("/v1/identities/{}", old["id"].as_str().unwrap());
+        Reply::to(daemon.request(Method::DELETE, &path))
+            .unwrap()
+            .ok();
+    }
+    let rows = "SELECT count(*) FROM stays UNION ALL SELECT count(*) FROM moves";
+    assert_eq!(site.query::<i64>(rows), [0, 0]);
+    daemon.stop();
+    let tracker_id = regex::bytes::Regex::new("tracker-").unwrap();
+    for (path, bytes) in files_in(&site.path("state")) {
+        assert!(!tracker_id.is_match(&bytes), "{}", path.display());
+    }
 }

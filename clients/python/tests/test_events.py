@@ -102,7 +102,7 @@ def test_the_fold_agrees_with_the_daemon(daemon: Daemon, office: Office) -> None
         assert found == track["identity"]
 
 
-def folded(*story: tuple[str, str, dict[str, str]], max_tracks: int = 9) -> reidd.Identities:
+def folded(*story: tuple[str, str, dict[str, Any]], max_tracks: int = 9) -> reidd.Identities:
     identities = reidd.Identities(max_tracks)
     for id, (kind, subject, data) in enumerate(story, 1):
         head = {"id": str(id), "source": "s", "type": f"reidd.identity.{kind}", "subject": subject}

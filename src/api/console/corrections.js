@@ -116,7 +116,8 @@ export async function askToJoin(id, otherId) {
   /** @type {Identity[]} */
   const both = await Promise.all(paths.map((path) => ask(path)));
   const [into, from] = both.map((one) => one.id);
-  const act = async () => offerUndo(await post(`identities/${into}/merge`, { from, as_of: latest }));
+  const act = async () =>
+    offerUndo(await post(`identities/${into}/merge`, { from, as_of: latest }));
   const text = h("p", {}, "Their journeys become one, and reidd will not part them again.");
   confirm("Are these the same person?", [exhibit(...both), text], { label: "Join them", act });
 }

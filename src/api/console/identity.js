@@ -2,7 +2,14 @@
 
 /** @import {Erasure, Identity, MadeCorrection, Site, Track, View} from "./types.js" */
 import { href } from "./address.js";
-import { askToJoin, mayCorrect, notThisPerson, samePerson, setTag, undoButton } from "./corrections.js";
+import {
+  askToJoin,
+  mayCorrect,
+  notThisPerson,
+  samePerson,
+  setTag,
+  undoButton,
+} from "./corrections.js";
 import { ask, download, explain, Refusal } from "./daemon.js";
 import { confirm } from "./dialog.js";
 import { button, h, show } from "./dom.js";

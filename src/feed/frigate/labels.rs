@@ -19,6 +19,9 @@ const PREFIX: &str = "reidd-";
 const EVENTS_A_READ: usize = 64;
 /// How often to ask again about people whom Frigate still tracks.
 const ASK_AGAIN: Duration = Duration::from_secs(2);
+/// Frigate removes a label a moment after it is asked to. It gets so many of these pauses.
+const REMOVAL_PAUSE: Duration = Duration::from_millis(200);
+const REMOVAL_PAUSES: u32 = 25;
 /// Past this many of them, the others get no label.
 const MAX_WAITING: usize = 256;
 
@@ -133,17 +136,25 @@ impl Feed<'_> {
     /// The store no longer knows which events were this person's, but Frigate does.
     async fn remove_labels(&self, identity: IdentityId) -> Result<(), ClientError> {
         let (label, mut met) = (label_of(identity), HashSet::new());
+        let mut pauses = 0;
         loop {
             let mut page = self.server.labelled(&label).await?;
             let is_full = page.len() >= PAGE;
-            // Frigate removes a label a moment after it is asked to.
-            page.retain(|it| it.sub_label.as_ref() == Some(&label) && met.insert(it.id.clone()));
+            page.retain(|it| it.sub_label.as_ref() == Some(&label));
+            // Other events may lie behind a page of those that Frigate has yet to clear.
+            let may_hide_more = is_full && !page.is_empty();
+            page.retain(|it| met.insert(it.id.clone()));
             for event in &page {
                 self.server.set_sub_label(&event.id, "").await?;
             }
-            if !is_full || page.is_empty() {
+            if !may_hide_more {
                 return Ok(());
             }
+            pauses = if page.is_empty() { pauses + 1 } else { 0 };
+            if pauses > REMOVAL_PAUSES {
+                return Err(self.server.keeps_labels());
+            }
+            tokio::time::sleep(REMOVAL_PAUSE).await;
         }
     }
 }

@@ -142,7 +142,9 @@ impl<'a> Server<'a> {
     }
 
     async fn get(&self, url: Url) -> Result<Option<Response>, ClientError> {
-        self.send(|client| client.get(url.clone())).await
+        // Frigate's proxy would otherwise repeat a reply of up to 5 s ago.
+        let request = |client: &Client| client.get(url.clone()).header("X-Cache-Bypass", "1");
+        self.send(request).await
     }
 
     /// Gives `None` for a 404.
@@ -230,6 +232,10 @@ impl<'a> Server<'a> {
             )),
             other => other,
         }
+    }
+
+    pub fn keeps_labels(&self) -> ClientError {
+        self.refused("still shows sub labels that it was asked to remove: check Frigate's log")
     }
 
     fn foreign(&self) -> ClientError {

@@ -262,7 +262,9 @@ impl Editor {
     }
 
     pub(super) fn expire(&mut self, slot: IdentitySlot, reason: DepartureReason) {
+        let cameras = self.cameras_of(slot);
         let (time, id) = (self.now_for(slot), self.remove(slot));
+        self.relearn_small_looks(cameras);
         let kind = EventKind::Expired(Departure {
             reason,
             tags: Vec::new(),
@@ -276,7 +278,9 @@ impl Editor {
             for track in self.gallery[slot].tracks.clone() {
                 self.unlearn(track);
             }
+            let cameras = self.cameras_of(slot);
             self.remove(slot);
+            self.relearn_small_looks(cameras);
         }
         let reason = DepartureReason::Requested;
         self.journal.emit(

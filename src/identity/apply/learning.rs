@@ -18,8 +18,6 @@ const BATCH_SHARE: f32 = 1.0 / 16.0;
 const MAX_BATCH: f32 = 96.0;
 /// A zone's mean is shrunk towards zero as if by this many more people.
 const PRIOR_PEOPLE: f32 = 3.0;
-/// A look of fewer people than this could give one of them away, so erasing any drops it.
-const ANONYMOUS: f32 = 16.0;
 /// Someone unseen for longer than this has been away.
 const AWAY_SECONDS: f32 = 600.0;
 /// The transits that come with a model count as this many tracks a camera at most.
@@ -102,16 +100,10 @@ impl Editor {
         self.gallery.zones[zone].look = pooled;
     }
 
-    /// Leaves nothing from which a track could be read back.
+    /// Keeps a track that is to be erased from going into its camera's look.
     pub(super) fn unlearn(&mut self, slot: TrackSlot) {
-        let (view, key) = (self.gallery[slot].view(), self.gallery[slot].key);
-        self.zone_mut(view.camera)
-            .waiting
-            .retain(|&other| other != key);
-        if self.gallery.look(view).people < ANONYMOUS {
-            *self.look_mut(view) = Look::default();
-            self.pool_looks(self.gallery[view.camera].zone);
-        }
+        let (camera, key) = (self.gallery[slot].camera, self.gallery[slot].key);
+        self.zone_mut(camera).waiting.retain(|&other| other != key);
     }
 
     pub(super) fn clear_looks(&mut self, camera: CameraIndex) {

@@ -10,6 +10,7 @@ mod ids;
 mod journal;
 mod learning;
 mod rewrite;
+mod small_looks;
 mod time;
 mod tracks;
 mod undo;

@@ -22,6 +22,13 @@ impl Matcher {
     /// Takes embeddings of another model from here on. Every identity and track stays.
     pub(crate) fn rewrite(&mut self, rewrite: Rewrite) {
         self.decider.editor.rewrite(rewrite);
+        self.unlearn_departed();
+    }
+
+    /// Takes those who have left out of the looks of few people. Looks that were made from kept
+    /// tracks may have them, and so may those that release 0.1 stored.
+    pub(crate) fn unlearn_departed(&mut self) {
+        self.decider.editor.unlearn_departed();
         self.decider.vectors = Vectors::default();
     }
 }

@@ -7,6 +7,8 @@
 //! meet only the newest, in `load` and `save`. Records of an older format are converted as they are
 //! read, and replaced by the next commit, all at once.
 
+#[cfg(test)]
+pub mod kinds;
 mod load;
 mod save;
 mod v1;

@@ -122,3 +122,28 @@ fn the_graph_is_bounded_where_one_camera_leads_to_thousands() {
     let bytes: usize = site.records.values().map(Vec::len).sum();
     assert!(bytes < 4096 * 2000, "{bytes}");
 }
+
+#[test]
+fn a_look_of_few_people_keeps_only_those_in_the_gallery_and_a_large_one_rolls_on() {
+    let look = |site: &Site| site.matcher.gallery().cameras[0].looks[0].clone();
+    let mut site = Site::default();
+    let tracks = [(1, 0.0), (2, 1000.0), (3, 1100.0)].map(|(who, time)| site.pass("a", who, time));
+    assert_eq!(look(&site).people.round(), 3.0);
+    site.tick(1900.0);
+    assert_eq!(look(&site).people, 2.0);
+    let id = site.identities[&tracks[1]];
+    site.act(|matcher| matcher.erase(id));
+    site.restart();
+    let gallery = site.matcher.gallery();
+    let last = &gallery[gallery.track_by_key[&tracks[2]]];
+    assert_eq!(look(&site).sum, last.appearance.direction.unit());
+    site.tick(3000.0);
+    site.restart();
+    assert!(look(&site).sum.is_empty() && look(&site).axes.is_empty());
+
+    for person in 10..30 {
+        site.pass("a", person, 3000.0 + 20.0 * person as f64);
+    }
+    site.tick(10_000.0);
+    assert!(site.matcher.len() == 0 && look(&site).people > 16.0);
+}

@@ -70,7 +70,7 @@ impl Committer {
         let accepted = self.apply_new(job)?;
         let mark = KeyMark {
             expires: self.times.now + once.within,
-            track: accepted.track.clone(),
+            track: accepted.track.as_ref().map(|(_, key)| *key),
         };
         self.commit.keys.insert(once.digest, mark);
         Ok(accepted)
@@ -79,18 +79,20 @@ impl Committer {
     fn repeat_of(&mut self, once: &Once) -> Result<Option<Accepted>, Rejection> {
         let look_up = || {
             let track = match self.commit.keys.get(&once.digest) {
-                Some(mark) => Some(mark.track.clone()),
+                Some(mark) => Some(mark.track),
                 None => self.store.key(&once.digest)?,
             };
             let Some(track) = track else { return Ok(None) };
-            let identity = track
-                .as_ref()
-                .map_or(Ok(None), |(_, key)| self.store.identity_of(*key))?;
-            Ok(Some(Accepted {
-                track,
-                identity,
+            let mut accepted = Accepted {
                 repeat: true,
-            }))
+                ..Accepted::default()
+            };
+            if let Some(key) = track {
+                let id = self.store.track_id(key)?.or(self.matcher.track_id(key));
+                accepted.track = id.map(|id| (id, key));
+                accepted.identity = self.store.identity_of(key)?;
+            }
+            Ok(Some(accepted))
         };
         look_up().map_err(|failure: StoreError| self.fail(failure.to_string()))
     }

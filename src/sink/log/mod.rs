@@ -3,6 +3,7 @@
 //! The files are their own cursor. After a crash or a fault, writing resumes from the last whole
 //! line, so no event is missing or repeated.
 
+mod redact;
 mod segments;
 mod writer;
 
@@ -21,6 +22,8 @@ use crate::pipeline::{Alarm, Handle};
 use crate::store::{StoreError, StoredEvent};
 
 const EVENTS_A_WRITE: usize = 1000;
+/// The last erasure that the segments have been redacted for.
+const REDACTED: &str = "log-redacted";
 /// How often an idle or failing log looks at its folder.
 const LOOK: Duration = Duration::from_secs(2);
 
@@ -70,6 +73,8 @@ pub struct Log {
     follower: Follower,
     alarm: Alarm,
     limited: bool,
+    /// The position [`REDACTED`], once it has been read.
+    redacted: Option<EventId>,
 }
 
 impl Log {
@@ -86,6 +91,7 @@ impl Log {
             follower,
             alarm,
             limited,
+            redacted: None,
         };
         match log.write(Vec::new()).await {
             Err(
@@ -117,7 +123,8 @@ impl Log {
         }
     }
 
-    /// Appends events and deletes old segments, or opens the folder if it is not open.
+    /// Appends events and deletes old segments, or opens the folder if it is not open. Any erasure
+    /// is followed before the cursor passes it.
     async fn write(&mut self, events: Vec<StoredEvent>) -> Result<(), LogError> {
         let (writer, limited) = (self.writer.take(), self.limited);
         let (config, reader) = (self.handle.config(), self.handle.reader().clone());
@@ -140,6 +147,7 @@ impl Log {
                 "trimmed a torn last line: {path:?}; its event is written again"
             ));
         }
+        self.follow_erasures().await?;
         // Otherwise the follower may be further on, having passed a gap.
         if before != Some(writer.cursor()) {
             self.follower.delivered(writer.cursor());
@@ -149,6 +157,31 @@ impl Log {
             self.alarm.clear();
         }
         self.writer = Some(writer);
+        Ok(())
+    }
+
+    async fn follow_erasures(&mut self) -> Result<(), LogError> {
+        let (dir, reader) = (
+            self.handle.config().events_dir(),
+            self.handle.reader().clone(),
+        );
+        let (known, folder) = (self.redacted, dir.clone());
+        let work = move || {
+            let before = match known {
+                Some(id) => id,
+                None => {
+                    (reader.position(REDACTED)?.and_then(|id| id.parse().ok())).unwrap_or_default()
+                }
+            };
+            Ok::<_, LogError>((before, redact::follow_erasures(&folder, &reader, before)?))
+        };
+        let (before, after) =
+            (spawn_blocking(work).await).map_err(|panic| LogError::io(dir)(panic.into()))??;
+        if after != before {
+            self.handle
+                .save_position(REDACTED.to_owned(), after.to_string());
+        }
+        self.redacted = Some(after);
         Ok(())
     }
 }

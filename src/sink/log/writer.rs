@@ -1,6 +1,6 @@
 //! Appending to segments, and deleting old ones.
 //!
-//! For the sake of log shippers, a segment is never renamed or rewritten, whole lines go out in
+//! For the sake of log shippers, a segment is never renamed, no line ever moves, whole lines go out in
 //! one call, and a segment is not closed until it is long enough to be fingerprinted. After any
 //! error the writer must be dropped and opened again, which trims what was torn.
 

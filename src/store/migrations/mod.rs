@@ -19,6 +19,7 @@ const STEPS: &[&str] = &[
     include_str!("5_lists_by_time.sql"),
     include_str!("6_handovers.sql"),
     include_str!("7_undo.sql"),
+    include_str!("8_erasure.sql"),
 ];
 
 /// The version of `schema.sql`, held in SQLite's `user_version`.

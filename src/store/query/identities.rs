@@ -14,9 +14,9 @@ use serde_json::value::RawValue;
 use super::tracks::{self, Track};
 use super::{Filter, cut};
 use crate::domain::{CameraId, DepartureReason, Event, EventId, IdentityId, Timestamp};
-use crate::store::columns::from_json;
-use crate::store::ownership::{self, OWN};
-use crate::store::{Reader, StoreError, tags};
+use crate::store::columns::{from_json, to_json};
+use crate::store::ownership::{self, OWN, follows_a_track_of};
+use crate::store::{Reader, StoreError, personal, tags};
 
 /// How many of its latest tracks an identity shows in a list, and by itself.
 const TRACKS_IN_A_LIST: u32 = 8;
@@ -95,7 +95,8 @@ pub struct Export {
     pub identity: Identity,
     /// Ids that were merged into it.
     merged_ids: Vec<IdentityId>,
-    /// The kept events of the tracks that it has now, and its merges and expiry.
+    /// The kept events of the tracks that it has now, and its merges and expiry. A `previous` that
+    /// tells of someone else's sighting is left out.
     #[schemars(with = "Vec<Event>")]
     pub events: Vec<Box<RawValue>>,
     /// JPEG pictures in base 64, by track key.
@@ -108,6 +109,8 @@ pub struct Export {
     /// How many embeddings are kept for `history.keep`.
     #[serde(default)]
     kept_embeddings: u32,
+    /// How many of its rows each table of the store has.
+    rows: BTreeMap<String, u32>,
 }
 
 /// Where a page of identities ended: the last one's latest event or time, and its id.
@@ -242,8 +245,10 @@ fn export(db: &Connection, identity: Identity) -> rusqlite::Result<Export> {
     const ITS_TRACKS: &str = "track_key IN (SELECT key FROM tracks WHERE identity = ?1)";
     let id = [identity.id];
     let (first, last) = ownership::stretch(db, identity.id)?;
-    let events =
-        format!("SELECT line FROM events WHERE id BETWEEN :first AND :last AND {OWN} ORDER BY id");
+    let events = format!(
+        "SELECT line, {} FROM events WHERE id BETWEEN :first AND :last AND {OWN} ORDER BY id",
+        follows_a_track_of(":identity")
+    );
     let bounds = named_params! { ":first": first, ":last": last, ":identity": identity.id };
     let by_track = |column: &str, table: &str| -> rusqlite::Result<_> {
         let sql =
@@ -251,18 +256,30 @@ fn export(db: &Connection, identity: Identity) -> rusqlite::Result<Export> {
         let entry = |row: &Row| Ok((row.get(0)?, STANDARD.encode(row.get_ref(1)?.as_blob()?)));
         db.prepare(&sql)?.query_map(id, entry)?.collect()
     };
-    let descriptors = format!("SELECT count(*) FROM descriptors WHERE {ITS_TRACKS}");
-    let embeddings = format!("SELECT count(*) FROM embeddings WHERE {ITS_TRACKS}");
+    let rows = personal::count(db, identity.id)?;
     Ok(Export {
         version: 1,
         merged_ids: ownership::merged_ids(db, identity.id)?,
         events: (db.prepare(&events)?)
-            .query_map(bounds, |row| from_json(row.get_ref(0)?.as_str()?))?
+            .query_map(bounds, |row| {
+                exported(row.get_ref(0)?.as_str()?, row.get(1)?)
+            })?
             .collect::<Result<_, _>>()?,
         thumbnails: by_track("jpeg", "thumbnails")?,
         sketches: by_track("sketch", "sketches")?,
-        kept_descriptors: db.query_row(&descriptors, id, |row| row.get(0))?,
-        kept_embeddings: db.query_row(&embeddings, id, |row| row.get(0))?,
+        kept_descriptors: rows["descriptors"],
+        kept_embeddings: rows["embeddings"],
+        rows,
         identity,
     })
+}
+
+/// An event as it was published, less a `previous` that is not the person's own.
+fn exported(line: &str, follows_own_track: bool) -> rusqlite::Result<Box<RawValue>> {
+    let mut event: Event = from_json(line)?;
+    let decision = event.occurrence.kind.decision_mut();
+    match decision.and_then(|decision| decision.previous.take()) {
+        Some(_) if !follows_own_track => from_json(&to_json(&event)?),
+        _ => from_json(line),
+    }
 }

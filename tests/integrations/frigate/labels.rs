@@ -115,3 +115,21 @@ fn a_label_waits_for_frigate_to_end_the_event_even_over_a_restart() {
     let daemon = porch.start();
     wait_for_label(&porch, &object, &identity(&daemon, &object));
 }
+
+#[test]
+#[ignore = "needs mosquitto"]
+fn an_erasure_clears_more_than_a_page_of_labels() {
+    let porch = Porch::new(17, ON);
+    let daemon = porch.start();
+    let id = daemon.show("porch", "regular", picture(0, 0));
+    let objects = Vec::from_iter((0..250).map(|number| Object {
+        sub_label: Some(format!("reidd-{id}")),
+        ..Object::new(&format!("visit{number}")).ended()
+    }));
+    objects.iter().for_each(|object| porch.frigate.put(object));
+    let forget = daemon.request(Method::DELETE, &format!("/v1/identities/{id}"));
+    Reply::to(forget).unwrap().ok();
+    wait_until("every label to go", || {
+        (objects.iter()).all(|object| porch.frigate.sub_label(object).is_none())
+    });
+}

@@ -138,6 +138,8 @@ pub struct State {
     /// The one token that it takes.
     pub token: Option<String>,
     pub logins: usize,
+    /// The first reply to each list by sub label, which Frigate's proxy repeats unless told not to.
+    cached: HashMap<String, Vec<Value>>,
     /// The last part of each path asked for.
     pub requests: Vec<String>,
 }
@@ -200,6 +202,9 @@ impl State {
             _ if self.guarded && (shown.is_none() || shown != bearer.as_deref()) => {
                 return StatusCode::UNAUTHORIZED.into_response();
             }
+            ["api", "events"] if query.contains_key("sub_labels") => {
+                Some(self.labelled(&query, request.headers.contains_key("x-cache-bypass")))
+            }
             ["api", "events"] => Some(self.list(&query)),
             ["api", "events", id] => {
                 (self.objects.get(id)).map(|object| Json(object.entry(self.minor)).into_response())
@@ -238,12 +243,18 @@ impl State {
         .into_response()
     }
 
-    fn list(&self, query: &HashMap<String, String>) -> Response {
-        if let Some(label) = query.get("sub_labels") {
-            let objects = self.objects.values();
-            let labelled = objects.filter(|it| it.sub_label.as_ref() == Some(label));
-            return Json(Vec::from_iter(labelled.map(|it| it.entry(self.minor)))).into_response();
+    fn labelled(&mut self, query: &HashMap<String, String>, bypass_cache: bool) -> Response {
+        let (label, limit) = (&query["sub_labels"], query["limit"].parse().unwrap());
+        let objects = self.objects.values();
+        let labelled = objects.filter(|it| it.sub_label.as_ref() == Some(label));
+        let page = Vec::from_iter(labelled.take(limit).map(|it| it.entry(self.minor)));
+        match bypass_cache {
+            true => Json(page).into_response(),
+            false => Json(self.cached.entry(label.clone()).or_insert(page)).into_response(),
         }
+    }
+
+    fn list(&self, query: &HashMap<String, String>) -> Response {
         let after: f64 = query["after"].parse().unwrap();
         let mut objects = Vec::from_iter(
             self.objects
