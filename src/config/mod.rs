@@ -11,6 +11,7 @@ mod operators;
 mod pattern;
 mod secret;
 mod sections;
+mod spelling;
 #[cfg(test)]
 mod tests;
 mod values;

@@ -8,6 +8,8 @@ use super::{Config, Period, Problem};
 
 const MAX_TAGS: usize = 16;
 const MAX_TAG_BYTES: usize = 32;
+/// Less is likely to be a slip, such as 6m for six months, and would delete nearly every total.
+const SHORTEST_RETENTION: Period = Period::seconds(24 * 3600);
 
 /// How far back a search can look.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -22,7 +24,7 @@ pub struct History {
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "the key retention")]
 pub struct Reports {
-    /// They are deleted after this long.
+    /// They are deleted after this long, which is at least a day.
     pub retention: Period,
 }
 
@@ -58,10 +60,13 @@ impl Config {
 }
 
 pub(super) fn settle(config: &Config) -> Result<(), Problem> {
-    config
-        .reports
-        .retention
-        .require_positive("reports.retention")?;
+    if config.reports.retention < SHORTEST_RETENTION {
+        let message = format!(
+            "{} is under a day, and m means minutes: give days, such as 180d",
+            config.reports.retention
+        );
+        return Err(Problem::new("reports.retention", message));
+    }
     if let Some(keep) = config.history.keep {
         keep.require_positive("history.keep")?;
     }
@@ -114,6 +119,8 @@ mod tests {
             ("tags: [a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q]", "limit of 16"),
             (sink, "sinks[0].tag"),
             ("history: {keep: 0s}", "history.keep"),
+            ("reports: {retention: 6M}", "months or minutes"),
+            ("reports: {retention: 6m}", "6m is under a day"),
             ("timezone: Mars/Olympus", "timezone"),
         ] {
             let refusal = parse(text).unwrap_err().to_string();

@@ -37,6 +37,21 @@ fn anchors_and_merges_work() {
 }
 
 #[test]
+fn ids_that_look_like_numbers_stay_as_typed() {
+    let config = parse(
+        "state_dir: s\nsite: 0b11\nx-zone: &zone { zone: 0x10 }\n\
+         cameras: [{ <<: *zone, id: &hex 0x1F }, id: 31, id: 0o37, id: +31, id: 031, id: -0]\n\
+         links: [{ from: *hex, to: 31 }]",
+    )
+    .unwrap();
+    let ids = Vec::from_iter(config.cameras.iter().map(|camera| camera.id.as_str()));
+    assert_eq!(ids, ["0x1F", "31", "0o37", "+31", "031", "-0"]);
+    assert_eq!(config.site, "0b11");
+    assert_eq!(config.cameras[0].zone.as_deref(), Some("0x10"));
+    assert_eq!(config.links[0].from.as_str(), "0x1F");
+}
+
+#[test]
 fn errors_name_the_key_and_the_remedy() {
     let camera = |keys: &str| format!("state_dir: s\ncameras: [{{ id: gate, {keys} }}]");
     let top = |keys: &str| format!("{}\n{keys}", camera(""));

@@ -105,6 +105,18 @@ impl ValueError {
 
 const LONGEST: SignedDuration = SignedDuration::from_hours(100 * 366 * 24);
 
+/// Many programs read a capital M as months, so it must not be taken for minutes. In ISO 8601 its
+/// place says which it is.
+fn refuse_ambiguous_unit(text: &str) -> Result<(), ValueError> {
+    let mut units = text.split(|letter: char| !letter.is_alphabetic());
+    if !text.contains(['P', 'p']) && units.any(|unit| unit == "M") {
+        let expected = "clear, since M may mean months or minutes: write days, such as 180d, or \
+                        minutes, such as 30m";
+        return Err(ValueError::new(text, expected));
+    }
+    Ok(())
+}
+
 fn signed_duration(text: &str) -> Option<SignedDuration> {
     if text.trim() == "0" {
         return Some(SignedDuration::ZERO);
@@ -135,6 +147,7 @@ impl FromStr for Period {
     type Err = ValueError;
 
     fn from_str(text: &str) -> Result<Self, ValueError> {
+        refuse_ambiguous_unit(text)?;
         (signed_duration(text)
             .and_then(|length| length.try_into().ok())
             .map(Self))
@@ -173,6 +186,7 @@ impl FromStr for Offset {
     type Err = ValueError;
 
     fn from_str(text: &str) -> Result<Self, ValueError> {
+        refuse_ambiguous_unit(text)?;
         signed_duration(text)
             .map(|length| Self {
                 millis: length.as_millis() as i64,
@@ -256,6 +270,22 @@ mod tests {
         }
         assert_eq!("-1.5s".parse(), Ok(Offset { millis: -1500 }));
         assert_eq!("+20s".parse(), Ok(Offset { millis: 20_000 }));
+    }
+
+    #[test]
+    fn months_are_never_read_as_minutes() {
+        for text in ["6M", "6 M", "1.5M", "6M 2s"] {
+            let refusals = [
+                text.parse::<Period>().unwrap_err(),
+                text.parse::<Offset>().unwrap_err(),
+            ];
+            for refusal in refusals {
+                assert!(refusal.to_string().contains("months or minutes"), "{text}");
+            }
+        }
+        for text in ["6mo", "6 months", "P6M", "1y", "1Y6M"] {
+            assert!(text.parse::<Period>().is_err(), "{text}");
+        }
     }
 
     proptest! {

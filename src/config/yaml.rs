@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_yaml::Value;
 
 use super::error::{Problem, suggestion};
+use super::spelling;
 
 const MAX_BYTES: usize = 1 << 20;
 
@@ -39,6 +40,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
     let mut tree: Value = serde_yaml::from_str(text).map_err(|error| malformed(text, &error))?;
+    spelling::restore(&mut tree, text).map_err(|error| malformed(text, &error))?;
     tree.apply_merge()
         .map_err(|error| malformed(text, &error))?;
     if let Value::Mapping(keys) = &mut tree {
@@ -94,7 +96,10 @@ fn explain(key: &str, complaint: &str) -> Problem {
         _ if complaint.starts_with("invalid type: string")
             && (complaint.ends_with("usize") || complaint.ends_with("f64")) =>
         {
-            Problem::new(key, "expected a number, with no quotes, unit or separator")
+            Problem::new(
+                key,
+                "expected a number, with no quotes, prefix, unit or separator",
+            )
         }
         _ if complaint.ends_with("a nonzero usize") => {
             Problem::new(key, "expected a whole number, 1 or more")
