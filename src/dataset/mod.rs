@@ -9,6 +9,7 @@ mod images;
 mod labelled;
 mod layouts;
 mod market;
+mod memory;
 mod pairs;
 mod splits;
 mod stream;
@@ -89,6 +90,11 @@ pub enum Fault {
     Io(#[from] io::Error),
     #[error("it is past the limit of {} MiB: split it", table::MAX_BYTES >> 20)]
     TooLarge,
+    #[error(
+        "it needs about {} MB of memory, and only {} MB is available: split it, or give reidd more",
+        needed / 1_000_000, available / 1_000_000
+    )]
+    OutOfMemory { needed: u64, available: u64 },
     #[error("it is not UTF-8 text: save it as CSV in UTF-8")]
     NotText,
     #[error(

@@ -9,10 +9,14 @@ use std::str::FromStr;
 
 use csv::{Reader, ReaderBuilder, StringRecord, Trim};
 
-use super::{DatasetError, Fault, Place};
+use super::{DatasetError, Fault, Place, memory};
 
 pub const MAX_BYTES: u64 = 1 << 30;
 pub const MAX_TITLE_LINES: usize = 50;
+/// A file is held as it was read, as decoded, and twice while its line endings are changed.
+const COPIES_OF_TEXT: u64 = 4;
+/// What a row costs beside its text. About 500 were measured in a replay, and scoring adds to that.
+const BYTES_A_ROW: u64 = 700;
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const COLUMNS: [&str; 10] = [
     "path",
@@ -54,6 +58,7 @@ pub fn read_text(place: &Place) -> Result<String, DatasetError> {
     let mut bytes = Vec::new();
     let stated = file.metadata().map_or(0, |metadata| metadata.len());
     if stated <= MAX_BYTES {
+        memory::require(COPIES_OF_TEXT * stated).map_err(|fault| place.error(fault))?;
         (file.take(MAX_BYTES + 1).read_to_end(&mut bytes)).map_err(|error| place.error(error))?;
     }
     if stated.max(bytes.len() as u64) > MAX_BYTES {
@@ -129,6 +134,7 @@ impl Table {
             return Err(self.place.error(Fault::MissingColumn { column, example }));
         }
         let body = &self.text[self.body..];
+        self.require_memory(body)?;
         let (mut line, mut counted) = (self.place.line.unwrap_or(0) + 1, 0);
         let (mut rows, mut spellings) = (Vec::new(), Spellings::default());
         for fields in reader(body, self.separator).into_records() {
@@ -167,6 +173,14 @@ impl Table {
             return Err(Place::of(&self.place.file).error(Fault::Empty));
         }
         Ok(rows)
+    }
+
+    /// A row holds its path twice: as it is written, and joined to the manifest's folder.
+    fn require_memory(&self, body: &str) -> Result<(), DatasetError> {
+        let rows = body.lines().filter(|line| !line.is_empty()).count() as u64;
+        let folder = self.place.folder().as_os_str().len() as u64;
+        memory::require(rows * (BYTES_A_ROW + folder) + 2 * body.len() as u64)
+            .map_err(|fault| Place::of(&self.place.file).error(fault))
     }
 }
 

@@ -2,12 +2,13 @@
 #![cfg(target_os = "linux")]
 
 use std::fs;
+use std::process::Command;
 
 use image::{ImageFormat, Rgb, RgbImage};
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
 use crate::faults::UPLOADS_AND_SPOOL;
-use crate::harness::{Daemon, Site, picture, wait_until};
+use crate::harness::{BINARY, Daemon, Site, complaint_of, picture, wait_until};
 use crate::probes::files_in;
 
 /// A progressive 4:4:4 JPEG of 40 megapixels and 8 MB. Its one scan gives each block a level, which
@@ -103,6 +104,35 @@ fn a_passing_shortage_of_memory_costs_no_picture() {
         daemon.camera("gate")["refused"].as_object().unwrap().len(),
         1
     );
+}
+
+#[test]
+fn a_manifest_that_would_not_fit_in_a_gigabyte_is_refused_and_a_small_one_is_not() {
+    let site = Site::new("");
+    site.write("a.jpg", picture(0, 0));
+    let replay = |rows: usize, limit: &str| {
+        let body = "a.jpg,gate,1714983265,1,ann\n".repeat(rows);
+        site.write(
+            "manifest.csv",
+            format!("path,camera,time,track,person\n{body}"),
+        );
+        let script = format!(
+            "ulimit {limit} 1000000 && exec \"$0\" replay manifest.csv --workers 1 --out out"
+        );
+        let mut command = Command::new("sh");
+        command
+            .args(["-c", &script, BINARY])
+            .current_dir(site.path(""));
+        command.output().unwrap()
+    };
+    for limit in ["-v", "-d"] {
+        let complaint = complaint_of(replay(3_000_000, limit), 1);
+        assert!(
+            complaint.contains("manifest.csv: it needs about 2"),
+            "{complaint}"
+        );
+        assert!(replay(3, limit).status.success());
+    }
 }
 
 #[cfg(debug_assertions)]
