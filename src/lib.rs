@@ -32,6 +32,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! A model that holds a network loads ONNX Runtime, and first sets `ORT_DISABLE_TELEMETRY=1` in the
+//! process's environment. If C code in your program reads the environment on other threads, set that
+//! variable before they start.
+//!
 //! With `default-features = false`, none of the daemon's dependencies is built.
 
 // Much of the core is there for the daemon.

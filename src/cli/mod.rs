@@ -79,6 +79,7 @@ pub fn main() -> ExitCode {
     if let Err(cause) = crate::video::tether::become_program_if_asked() {
         return exit::report(Err(cause.into()));
     }
+    crate::network::disable_telemetry();
     let command = Command::parse();
     start_logging(matches!(command, Command::Run(_)));
     exit::report(match command {

@@ -11,6 +11,8 @@ mod graph;
 mod pixels;
 mod runtime;
 mod survey;
+#[allow(unsafe_code)]
+mod telemetry;
 #[cfg(test)]
 mod tests;
 
@@ -25,6 +27,7 @@ pub use graph::Graph;
 pub use pixels::{Colours, Convention, Element, Input, Layout, Scaling};
 pub use runtime::{Provider, Runtime};
 pub use survey::Wishes;
+pub use telemetry::disable_telemetry;
 
 /// The most bytes of a graph and its side files. A model is kept whole in the store.
 pub const MAX_BYTES: usize = 512 << 20;

@@ -14,7 +14,7 @@ use ort::value::{DynValue, Tensor, TensorRef};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Element, Graph, Input, NetworkError};
+use super::{Element, Graph, Input, NetworkError, disable_telemetry};
 use crate::simd::without_subnormals;
 
 /// The library's names on the system's path: with its headers, and without.
@@ -65,6 +65,7 @@ impl Runtime {
         if let Some(environment) = &*loaded {
             return Ok(environment.clone());
         }
+        disable_telemetry();
         let stated = std::env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty());
         let builder = match stated.map(PathBuf::from).or(self.library.clone()) {
             Some(path) => ort::init_from(path),

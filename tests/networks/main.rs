@@ -7,6 +7,7 @@ mod detectors;
 mod exports;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod offline;
 mod onnx;
 mod real;
 mod serving;
