@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::clock::shifted;
+use super::refusals::Refusals;
 use super::{
     CameraStatus, CropCounts, Fault, FollowerStatus, LearningStatus, Rejection, Reloads, Shared,
     Stages, Status, host_time, lock,
@@ -17,6 +18,7 @@ use crate::domain::{
 };
 use crate::identity::Matcher;
 use crate::learning::State;
+use crate::store::{Reader, StoreError};
 
 /// A notice is shown for this long.
 const NOTICE_LASTS: Duration = Duration::from_secs(600);
@@ -39,6 +41,8 @@ pub struct Posts {
     /// By camera and cause. Each lasts as long as its cause.
     pub quality_notices: BTreeMap<(CameraId, &'static str), Fault>,
     cameras: HashMap<CameraId, CropCounts>,
+    /// As last saved, of each camera that has had a crop refused.
+    refusals: HashMap<CameraId, Refusals>,
     events: BTreeMap<String, u64>,
     departures: BTreeMap<String, u64>,
     dropped: BTreeMap<String, BTreeMap<String, u64>>,
@@ -92,10 +96,37 @@ impl Posts {
         let tally = self.camera(camera);
         *tally.refused.entry(reason.to_owned()).or_default() += count;
         tally.last_refusal = Some(message);
+        reason.clone_into(&mut tally.last_reason);
         tally.note_latest(false, count);
+        self.refusals.entry(camera.clone()).or_default();
     }
 
-    pub fn drop_message(&mut self, feed: &str, rejection: &Rejection) {
+    pub fn restore_refusals(&mut self, store: &Reader) -> Result<(), StoreError> {
+        for (camera, counts) in &mut self.cameras {
+            let saved = Refusals::read(store, camera)?;
+            saved.restore(counts);
+            if saved != Refusals::default() {
+                self.refusals.insert(camera.clone(), saved);
+            }
+        }
+        Ok(())
+    }
+
+    /// The positions to save for the cameras whose latest refusals have changed.
+    pub fn take_changed_refusals(&mut self) -> Vec<(String, String)> {
+        let mut positions = Vec::new();
+        self.refusals.retain(|camera, saved| {
+            let current = (self.cameras.get(camera).map(Refusals::of)).unwrap_or_default();
+            if current != *saved {
+                positions.push(current.position(camera));
+                *saved = current;
+            }
+            *saved != Refusals::default()
+        });
+        positions
+    }
+
+    pub fn drop_message(&mut self, feed: &str, rejection: &Rejection, count: u64) {
         let reason = rejection.reason();
         if let Rejection::UnknownCamera { .. } = rejection {
             // No camera's own counts can show this, and a mistyped id loses every crop.

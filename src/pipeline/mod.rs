@@ -20,6 +20,7 @@ mod intake;
 mod learnt;
 mod quality;
 mod reach;
+mod refusals;
 mod requests;
 mod startup;
 mod status;
@@ -159,6 +160,7 @@ impl Pipeline {
             config: watch::Sender::new(config.clone()),
         });
         shared.board.posts().learning = learner.state.clone();
+        (shared.board.posts()).restore_refusals(&shared.reader)?;
         let handle = Handle(shared.clone());
         let (name, value) = reach.position();
         handle.save_position(name, value);

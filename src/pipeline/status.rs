@@ -132,7 +132,11 @@ pub struct CropCounts {
     pub refused: BTreeMap<String, u64>,
     /// Why the latest of them was.
     pub last_refusal: Option<String>,
-    /// Whether each of its latest 10 crops was accepted, oldest first.
+    /// The name of that reason.
+    #[serde(skip)]
+    pub(super) last_reason: String,
+    /// Whether each of its latest 10 crops was accepted, oldest first. If any was not, this lasts
+    /// through a restart.
     #[serde(default)]
     pub latest: VecDeque<bool>,
     /// When a crop was last committed, which may be before the daemon started.

@@ -1,23 +1,27 @@
 //! Follows a camera's clock against the host's. A crop may be held up for any time on its way, but
 //! never arrives early, so the least delay of many crops is what the clocks differ by.
 
+use serde::{Deserialize, Serialize};
+
 use crate::domain::Timestamp;
 
 /// A reading is the least delay over at least so many crops and seconds.
 const CROPS: u32 = 20;
 const SECONDS: f64 = 120.0;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct ClockWatch {
     /// The reading under way: its start, its crops and their least delay.
+    #[serde(skip)]
     window: Option<(Timestamp, u32, f64)>,
     pub latest: Option<f64>,
-    /// The smallest reading since the daemon started, in size.
+    /// The smallest reading so far, in size.
     pub best: Option<f64>,
 }
 
 impl ClockWatch {
-    pub fn see(&mut self, now: Timestamp, delay: f64) {
+    /// Says whether that completes a reading.
+    pub fn see(&mut self, now: Timestamp, delay: f64) -> bool {
         let (start, crops, least) = self.window.get_or_insert((now, 0, delay));
         (*crops, *least) = (*crops + 1, least.min(delay));
         if *crops >= CROPS && now.seconds_since(*start) >= SECONDS {
@@ -25,5 +29,6 @@ impl ClockWatch {
             self.best = Some(self.best.unwrap_or(f64::MAX).min(least.abs()));
             self.window = None;
         }
+        self.window.is_none()
     }
 }

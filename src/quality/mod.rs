@@ -14,6 +14,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use report::{CameraQuality, Figures, QualityReport};
+use serde::{Deserialize, Serialize};
 
 use self::camera::Counts;
 use self::clock::ClockWatch;
@@ -24,9 +25,13 @@ use crate::identity::Review;
 /// Tracks that await their review. One that was erased first would otherwise stay for ever.
 const MAX_WAITING: usize = 50_000;
 
-#[derive(Default)]
+/// The store holds it as JSON, so that a restart clears no notice.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Camera {
+    #[serde(flatten)]
     counts: Counts,
+    #[serde(skip_serializing_if = "FreezeWatch::is_moving")]
     freeze: FreezeWatch,
     clock: ClockWatch,
 }
@@ -46,14 +51,14 @@ impl Monitor {
 
     /// Takes back what [`Self::take_changes`] gave. What cannot be read is counted afresh.
     pub fn restore(&mut self, camera: &CameraId, saved: &str) {
-        self.camera(camera).counts = serde_json::from_str(saved).unwrap_or_default();
+        *self.camera(camera) = serde_json::from_str(saved).unwrap_or_default();
     }
 
-    /// The counts of each camera that has changed since the last call, as text.
+    /// The state of each camera that has changed since the last call, as text.
     pub fn take_changes(&mut self) -> Vec<(CameraId, String)> {
         let changed = std::mem::take(&mut self.changed).into_iter();
         let saved = |id| {
-            let text = serde_json::to_string(&self.cameras.get(&id)?.counts).ok()?;
+            let text = serde_json::to_string(self.cameras.get(&id)?).ok()?;
             Some((id, text))
         };
         changed.filter_map(saved).collect()
@@ -64,7 +69,12 @@ impl Monitor {
     }
 
     pub fn see_crop(&mut self, camera: &CameraId, time: Timestamp, embedding: &Embedding) {
-        self.camera(camera).freeze.see(time, embedding);
+        let watch = &mut self.camera(camera).freeze;
+        let was_moving = watch.is_moving();
+        watch.see(time, embedding);
+        if !(was_moving && watch.is_moving()) {
+            self.changed.insert(camera.clone());
+        }
     }
 
     pub fn see_warmth(&mut self, track: TrackKey, warmth: i8) {
@@ -77,7 +87,9 @@ impl Monitor {
 
     /// Takes the seconds from a live crop's own time to its arrival, at `now`.
     pub fn see_delay(&mut self, camera: &CameraId, now: Timestamp, seconds: f64) {
-        self.camera(camera).clock.see(now, seconds);
+        if self.camera(camera).clock.see(now, seconds) {
+            self.changed.insert(camera.clone());
+        }
     }
 
     pub fn see_review(&mut self, review: &Review) {

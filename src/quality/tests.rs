@@ -124,3 +124,26 @@ fn a_drifting_clock_is_noticed_and_a_slow_network_is_not() {
     let causes = ["slow", "gains"].map(|camera| cause(&monitor, camera));
     assert_eq!(causes, [None, Some(Cause::ClockDrift)]);
 }
+
+fn restarted(monitor: &mut Monitor) -> Monitor {
+    let mut next = Monitor::default();
+    for (camera, saved) in monitor.take_changes() {
+        next.restore(&camera, &saved);
+    }
+    next
+}
+
+#[test]
+fn a_frozen_picture_and_a_drifting_clock_last_through_a_restart() {
+    let mut monitor = Monitor::default();
+    for second in 0..3600 {
+        monitor.see_crop(&id("a"), at(second), &vec![(second % 3) as f32].into());
+        monitor.see_delay(&id("b"), at(second), 0.005 * second as f64);
+    }
+    let mut monitor = restarted(&mut monitor);
+    assert_eq!(cause(&monitor, "b"), Some(Cause::ClockDrift));
+    monitor.see_crop(&id("a"), at(3700), &vec![1.0].into());
+    assert_eq!(cause(&monitor, "a"), Some(Cause::FrozenPicture));
+    monitor.see_crop(&id("a"), at(3701), &vec![7.0].into());
+    assert_eq!(cause(&restarted(&mut monitor), "a"), None);
+}

@@ -1,8 +1,9 @@
 //! What the daemon tells of its own accuracy.
 
 use reqwest::Method;
+use serde_json::json;
 
-use crate::harness::{Site, json_of, now_millis, picture, reidd, simulate};
+use crate::harness::{Daemon, Site, json_of, now_millis, picture, reidd, simulate, wait_until};
 
 #[test]
 fn a_frozen_camera_is_named_everywhere_and_the_daemon_stays_ready() {
@@ -26,6 +27,51 @@ fn a_frozen_camera_is_named_everywhere_and_the_daemon_stays_ready() {
     let series = r#"reidd_camera_notice{camera="gate",cause="frozen_picture"} 1"#;
     assert!(metrics.text().unwrap().contains(series));
     daemon.wait_for_log("likely frozen");
+
+    daemon.stop();
+    let daemon = site.start();
+    let cause = || daemon.get("/v1/quality").ok()["cameras"][1]["notice"]["cause"].take();
+    assert_eq!(cause(), "frozen_picture");
+    daemon.upload("gate", "track=1", picture(0, 0)).ok();
+    assert_eq!(cause(), "frozen_picture");
+    daemon.upload("gate", "track=1", picture(0, 1)).ok();
+    assert!(cause().is_null());
+}
+
+#[test]
+fn a_camera_whose_crops_are_refused_stays_so_through_a_stop_and_a_crash() {
+    let site = Site::new("cameras: [id: gate]");
+    let daemon = site.start();
+    let refuse = |daemon: &Daemon| {
+        assert_eq!(daemon.upload("gate", "ref=private", b"text").status, 415);
+    };
+    daemon.show("gate", "1", picture(0, 0));
+    (0..3).for_each(|_| refuse(&daemon));
+    daemon.stop();
+
+    let daemon = site.start();
+    let camera = daemon.camera("gate");
+    assert_eq!(camera["latest"], json!([true, false, false, false]));
+    assert_eq!(
+        camera["last_refusal"],
+        "not_an_image, before reidd last started"
+    );
+    let saved = || site.query::<String>("SELECT value FROM positions WHERE name = 'refusals gate'");
+    let before = saved();
+    refuse(&daemon);
+    wait_until("the refusal to be saved", || saved() != before);
+    drop(daemon);
+
+    let daemon = site.start();
+    assert_eq!(
+        daemon.camera("gate")["latest"],
+        json!([true, false, false, false, false])
+    );
+    for number in 0..10 {
+        daemon.upload("gate", "track=2", picture(0, number)).ok();
+    }
+    daemon.stop();
+    assert!(site.start().camera("gate")["last_refusal"].is_null());
 }
 
 #[test]

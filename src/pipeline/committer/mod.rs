@@ -263,6 +263,7 @@ impl Committer {
         self.learner.save(&mut self.commit.learning);
         self.save_quality();
         self.collect_spans();
+        self.save_refusals();
         let mut commit = std::mem::take(&mut self.commit);
         let changes = self.matcher.take_changes().into_iter();
         commit

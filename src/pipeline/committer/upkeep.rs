@@ -70,6 +70,7 @@ impl Committer {
         if self.shared.clock.is_some() && self.learns() {
             self.learn_if_due();
         }
+        self.save_refusals();
         if self.upkeep.watched.elapsed() > WATCH {
             // Notices are logged even if no one asks for the status.
             self.shared.quality();

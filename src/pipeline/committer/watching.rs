@@ -23,6 +23,12 @@ impl Committer {
         }
     }
 
+    /// A refusal makes no commit of its own, so these wait for the next.
+    pub(super) fn save_refusals(&self) {
+        let positions = self.shared.board.posts().take_changed_refusals();
+        lock(&self.shared.deferred).positions.extend(positions);
+    }
+
     pub(super) fn save_quality(&mut self) {
         for (camera, counts) in lock(&self.shared.monitor).take_changes() {
             self.commit.positions.insert(position_name(&camera), counts);

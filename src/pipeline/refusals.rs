@@ -1,0 +1,53 @@
+//! A camera's latest refusals, as the store keeps them, so that a restart does not make a failing
+//! camera look healthy. Only the reason's name is kept, since its message may name a file.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use super::CropCounts;
+use crate::domain::CameraId;
+use crate::store::{Reader, StoreError};
+
+/// It is empty for a camera whose latest crops were all accepted, which so causes no writes.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub struct Refusals {
+    /// As in [`CropCounts`].
+    latest: VecDeque<bool>,
+    reason: String,
+}
+
+fn position_name(camera: &CameraId) -> String {
+    format!("refusals {camera}")
+}
+
+impl Refusals {
+    pub fn of(counts: &CropCounts) -> Self {
+        if !counts.latest.contains(&false) {
+            return Self::default();
+        }
+        Self {
+            latest: counts.latest.clone(),
+            reason: counts.last_reason.clone(),
+        }
+    }
+
+    pub fn read(store: &Reader, camera: &CameraId) -> Result<Self, StoreError> {
+        let saved = store.position(&position_name(camera))?.unwrap_or_default();
+        Ok(serde_json::from_str(&saved).unwrap_or_default())
+    }
+
+    /// The name and the value to save.
+    pub fn position(&self, camera: &CameraId) -> (String, String) {
+        let value = serde_json::to_string(self).expect("it has a JSON form");
+        (position_name(camera), value)
+    }
+
+    pub fn restore(&self, counts: &mut CropCounts) {
+        if !self.latest.is_empty() {
+            counts.latest = self.latest.clone();
+            counts.last_reason = self.reason.clone();
+            counts.last_refusal = Some(format!("{}, before reidd last started", self.reason));
+        }
+    }
+}
