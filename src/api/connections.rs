@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use axum::Router;
+use axum::http::Request;
 use axum::http::header::CONTENT_TYPE;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
@@ -24,6 +25,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
 use super::EVENT_STREAM;
+use super::local::Peer;
 
 /// Half of the 1,024 files that a process may usually open.
 const MAX_CONNECTIONS: usize = 512;
@@ -74,17 +76,18 @@ async fn attend(
     seat: Seat,
     stop: CancellationToken,
 ) {
+    let peer = Peer::of(&socket);
     let _ = socket.set_nodelay(true);
     let mut socket = TimeoutStream::new(socket);
     socket.set_write_timeout(Some(PATIENCE));
     let socket = Box::pin(socket);
     let conversation = async {
         let Some(tls) = tls else {
-            return converse(socket, router, &seat, &stop).await;
+            return converse(socket, peer, router, &seat, &stop).await;
         };
         let handshake = stop.run_until_cancelled(timeout(PATIENCE, tls.accept(socket)));
         if let Some(Ok(Ok(socket))) = handshake.await {
-            converse(socket, router, &seat, &stop).await;
+            converse(socket, peer, router, &seat, &stop).await;
         }
     };
     seat.evicted.run_until_cancelled(conversation).await;
@@ -92,12 +95,14 @@ async fn attend(
 
 async fn converse(
     mut socket: impl AsyncRead + AsyncWrite + Unpin,
+    peer: Peer,
     router: Router,
     seat: &Seat,
     stop: &CancellationToken,
 ) {
     let router = TowerToHyperService::new(router);
-    let service = service_fn(|request| {
+    let service = service_fn(|mut request: Request<_>| {
+        request.extensions_mut().insert(peer);
         seat.mark_idle(false);
         let reply = router.call(request);
         async move {

@@ -21,6 +21,7 @@ use serde_json::json;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::extract::{Parameters, parsed};
+use super::guard::Credentials;
 use super::paging::Limit;
 use super::problem::Problem;
 use super::{App, EVENT_STREAM};
@@ -73,6 +74,7 @@ pub struct Query {
 pub async fn list(
     State(app): State<Arc<App>>,
     Parameters(query): Parameters<Query>,
+    credentials: Credentials,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
     let filter = Filter {
@@ -97,7 +99,7 @@ pub async fn list(
     })?;
     let mut stream = Stream {
         app,
-        headers,
+        credentials,
         filter,
         after,
         caught_up: false,
@@ -115,7 +117,7 @@ pub async fn list(
 struct Stream {
     app: Arc<App>,
     /// Kept so that a token revoked by a reload stops working here too.
-    headers: HeaderMap,
+    credentials: Credentials,
     filter: Filter,
     after: Option<EventId>,
     caught_up: bool,
@@ -132,7 +134,7 @@ impl Stream {
                 let news = committed.wait_for(|latest| Some(*latest) > self.after);
                 self.app.stop.run_until_cancelled(news).await?.ok()?;
             }
-            self.app.admit(&self.headers, Scope::Read).ok()?;
+            self.app.admit(&self.credentials, Scope::Read).ok()?;
             self.fetch().await.ok()?;
         }
         self.ready.pop_front()

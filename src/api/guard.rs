@@ -1,7 +1,9 @@
 //! Who gets in. `Host` and `Origin` are checked on every request, which keeps other sites' pages
 //! from using a visitor's browser against a daemon that has no tokens. Then each route checks the
-//! token's scope. Both follow the configuration as it is reloaded.
+//! caller's scope, which comes from a token or, with none, from `local`. Both follow the
+//! configuration as it is reloaded.
 
+use std::convert::Infallible;
 use std::net::IpAddr;
 use std::sync::Arc;
 
@@ -9,14 +11,15 @@ use axum::extract::{FromRequestParts, Request, State};
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::http::{Extensions, HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use subtle::ConstantTimeEq;
 
 use super::App;
+use super::local::Peer;
 use super::problem::Problem;
-use crate::config::{Access, Scope, Token};
+use crate::config::{Scope, Token};
 use crate::domain::CameraId;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
@@ -29,6 +32,7 @@ const ON_EVERY_REPLY: [(&str, &str); 5] = [
     ("referrer-policy", "same-origin"),
     ("x-content-type-options", "nosniff"),
 ];
+const PROXY_HEADERS: [&str; 3] = ["forwarded", "x-forwarded-for", "x-real-ip"];
 
 pub async fn screen(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
     let mut response = match check_site(request.headers(), &app.config().access.hosts) {
@@ -79,40 +83,90 @@ fn is_expected(host: &str, hosts: &[String]) -> bool {
         || hosts.iter().any(listed)
 }
 
-/// Who is asking: a token's holder, or anyone at all where there are no tokens.
-pub struct Caller(Option<Token>);
+/// What a request shows of who sent it.
+pub struct Credentials {
+    bearer: Option<String>,
+    is_owners: bool,
+}
+
+impl Credentials {
+    fn of(headers: &HeaderMap, extensions: &Extensions) -> Self {
+        let bearer = (headers.get(AUTHORIZATION))
+            .and_then(|value| value.to_str().ok()?.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        // A proxy may well run as root, and that says nothing of whom it speaks for.
+        let is_forwarded = PROXY_HEADERS.iter().any(|name| headers.contains_key(*name));
+        Self {
+            bearer: bearer.map(|(_, given)| given.trim().to_owned()),
+            is_owners: extensions.get() == Some(&Peer::Owner) && !is_forwarded,
+        }
+    }
+
+    fn shows(&self, secret: &str) -> bool {
+        (self.bearer.as_ref()).is_some_and(|given| given.as_bytes().ct_eq(secret.as_bytes()).into())
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Credentials {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self::of(&parts.headers, &parts.extensions))
+    }
+}
+
+/// Who is asking.
+pub enum Caller {
+    Holder(Token),
+    /// Where there are no tokens: the daemon's user or root, who may do anything.
+    Owner,
+    /// Where there are no tokens: any other user of the host, who may upload and scrape metrics.
+    OtherUser,
+}
+
+fn unauthorised(detail: &str) -> Problem {
+    Problem::new(StatusCode::UNAUTHORIZED, "unauthorised", detail)
+}
 
 impl Caller {
-    pub fn identify(headers: &HeaderMap, access: &Access) -> Result<Self, Problem> {
-        if access.tokens.is_empty() {
-            return Ok(Self(None));
+    pub fn identify(credentials: &Credentials, app: &App) -> Result<Self, Problem> {
+        let tokens = &app.config().access.tokens;
+        if tokens.is_empty() {
+            let has_token = (app.local_token.as_ref()).is_some_and(|it| credentials.shows(it));
+            return Ok(match credentials.is_owners || has_token {
+                true => Self::Owner,
+                false => Self::OtherUser,
+            });
         }
-        let refuse = |detail| Problem::new(StatusCode::UNAUTHORIZED, "unauthorised", detail);
-        let given = (headers.get(AUTHORIZATION))
-            .and_then(|value| value.to_str().ok()?.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map(|(_, given)| given.trim().as_bytes())
-            .ok_or_else(|| refuse("this needs a token: send Authorization: Bearer TOKEN"))?;
-        (access.tokens.iter())
-            .find(|token| token.secret.expose().as_bytes().ct_eq(given).into())
-            .map(|token| Self(Some(token.clone())))
-            .ok_or_else(|| refuse("this token is not one of access.tokens"))
+        if credentials.bearer.is_none() {
+            return Err(unauthorised(
+                "this needs a token: send Authorization: Bearer TOKEN",
+            ));
+        }
+        (tokens.iter())
+            .find(|token| credentials.shows(token.secret.expose()))
+            .map(|token| Self::Holder(token.clone()))
+            .ok_or_else(|| unauthorised("this token is not one of access.tokens"))
     }
 
     pub fn require(&self, needed: Scope) -> Result<(), Problem> {
-        match &self.0 {
-            Some(token) if !token.scope.covers(needed) => Err(self.forbid(format!(
+        match self {
+            Self::Holder(token) if !token.scope.covers(needed) => Err(self.forbid(format!(
                 "has the scope {}, and this needs {}",
                 token.scope.name(),
                 needed.name()
             ))),
+            Self::OtherUser if needed != Scope::Upload => Err(unauthorised(
+                "only reidd's own user and root may do this without a token: as either, run \
+                 `reidd console` for the token",
+            )),
             _ => Ok(()),
         }
     }
 
     pub fn require_camera(&self, camera: &CameraId) -> Result<(), Problem> {
-        match &self.0 {
-            Some(token) if !token.reaches(camera) => {
+        match self {
+            Self::Holder(token) if !token.reaches(camera) => {
                 Err(self.forbid(format!("may not send for the camera {:?}", camera.as_str())))
             }
             _ => Ok(()),
@@ -126,7 +180,10 @@ impl Caller {
 
     /// The caller, as the audit record has it.
     pub fn name(&self) -> &str {
-        self.0.as_ref().map_or("local", |token| &token.name)
+        match self {
+            Self::Holder(token) => &token.name,
+            Self::Owner | Self::OtherUser => "local",
+        }
     }
 }
 
@@ -134,16 +191,21 @@ impl FromRequestParts<Arc<App>> for Caller {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Problem> {
-        Self::identify(&parts.headers, &app.config().access)
+        Self::identify(&Credentials::of(&parts.headers, &parts.extensions), app)
     }
 }
 
 pub async fn authorise(
     State((app, needed)): State<(Arc<App>, Scope)>,
+    credentials: Credentials,
     request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    app.admit(request.headers(), needed)?;
+    match Caller::identify(&credentials, &app)? {
+        // Prometheus runs as a user of its own, and metrics name no one.
+        Caller::OtherUser if request.uri().path() == "/metrics" => {}
+        caller => caller.require(needed)?,
+    }
     Ok(next.run(request).await)
 }
 

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::StatusCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::App;
 use super::extract::Parameters;
+use super::guard::Credentials;
 use super::paging::Limit;
 use super::problem::Problem;
 use crate::config::Scope;
@@ -23,7 +24,10 @@ pub async fn alive() -> &'static str {
 
 /// Anyone may learn that there is a fault. Faults and notices name cameras and paths, so only
 /// those who may read are told them.
-pub async fn ready(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<String, Problem> {
+pub async fn ready(
+    State(app): State<Arc<App>>,
+    credentials: Credentials,
+) -> Result<String, Problem> {
     let Status {
         ready,
         faults,
@@ -31,7 +35,7 @@ pub async fn ready(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<St
         ..
     } = app.pipeline.status();
     let mut lines = vec![if ready { "ready" } else { "not ready" }.to_owned()];
-    if app.admit(&headers, Scope::Read).is_ok() {
+    if app.admit(&credentials, Scope::Read).is_ok() {
         for (kind, all) in [("fault", faults), ("notice", notices)] {
             lines.extend(
                 all.iter()

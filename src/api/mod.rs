@@ -17,6 +17,7 @@ mod guard;
 mod health;
 mod identities;
 mod learning;
+mod local;
 mod lookup;
 mod metrics;
 mod openapi;
@@ -32,7 +33,6 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use axum::http::HeaderMap;
 use tokio::net::TcpListener;
 use tokio::sync::{Mutex, Semaphore};
 use tokio_rustls::TlsAcceptor;
@@ -41,6 +41,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::corrections::{Amendment, Destination, Duplicate};
 pub use self::health::LinkPage;
 pub use self::identities::Erasure;
+pub use self::local::read_local_token;
 use self::problem::Problem;
 pub use self::search::Matches;
 pub use self::tls::check_tls;
@@ -70,6 +71,7 @@ pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
     tls: Option<TlsAcceptor>,
+    local_token: Option<String>,
 }
 
 impl Server {
@@ -83,10 +85,16 @@ impl Server {
         if tls.is_none() && !address.ip().to_canonical().is_loopback() {
             tracing::warn!("tokens and crops cross the network unencrypted: set access.tls");
         }
+        // A full disk must not keep the daemon from starting.
+        let local_token = local::read_or_make_token(&config.state_dir);
+        if let Err(cause) = &local_token {
+            tracing::warn!("cannot write a token for `reidd console` to state_dir: {cause}");
+        }
         Ok(Self {
             listener,
             address,
             tls,
+            local_token: local_token.ok(),
         })
     }
 
@@ -102,6 +110,7 @@ impl Server {
         let app = Arc::new(App {
             pipeline: pipeline.clone(),
             stop: stop.clone(),
+            local_token: self.local_token,
             budget: body::Budget::default(),
             streams: Semaphore::new(events::MAX_STREAMS).into(),
             backing_up: Arc::default(),
@@ -128,6 +137,8 @@ impl Server {
 struct App {
     pipeline: Handle,
     stop: CancellationToken,
+    /// It counts only while no tokens are configured.
+    local_token: Option<String>,
     budget: body::Budget,
     streams: Arc<Semaphore>,
     readers: Arc<Semaphore>,
@@ -146,9 +157,9 @@ impl App {
             .map_or(camera, |it| it.id.clone())
     }
 
-    /// Checks that a request's token has this scope.
-    fn admit(&self, headers: &HeaderMap, needed: Scope) -> Result<(), Problem> {
-        guard::Caller::identify(headers, &self.config().access)?.require(needed)
+    /// Checks that a request's sender has this scope.
+    fn admit(&self, credentials: &guard::Credentials, needed: Scope) -> Result<(), Problem> {
+        guard::Caller::identify(credentials, self)?.require(needed)
     }
 
     async fn read<T: Send + 'static>(

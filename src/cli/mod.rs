@@ -8,6 +8,7 @@ mod backup;
 mod bench;
 mod check;
 mod completions;
+mod console;
 mod correct;
 mod demo;
 mod describe;
@@ -58,6 +59,7 @@ enum Command {
     Bench(bench::Args),
     Simulate(simulate::Args),
     Status(status::Args),
+    Console(console::Args),
     Learning(learning::Args),
     Events(events::Args),
     Report(report::Args),
@@ -97,6 +99,7 @@ pub fn main() -> ExitCode {
         Command::Bench(args) => bench::run(args),
         Command::Simulate(args) => simulate::run(args),
         Command::Status(args) => status::run(args),
+        Command::Console(args) => console::run(args),
         Command::Learning(args) => learning::run(args),
         Command::Events(args) => events::run(args),
         Command::Report(args) => report::run(args),

@@ -10,6 +10,7 @@ pub mod mqtt;
 pub mod nats;
 pub mod observations;
 mod retry;
+pub mod socket_owner;
 pub mod tls;
 
 use std::error::Error;

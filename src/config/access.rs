@@ -16,8 +16,8 @@ const MAX_TOKEN_BYTES: usize = 1024;
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "keys such as tokens")]
 pub struct Access {
-    /// Bearer tokens. With none, whoever can connect may do anything, so `listen` must be a
-    /// loopback address.
+    /// Bearer tokens. With none, the daemon's user and root may do anything, and other users may
+    /// only upload and read metrics. `listen` must then be a loopback address.
     pub tokens: Vec<Token>,
     /// Serve HTTPS instead of HTTP.
     pub tls: Option<Tls>,

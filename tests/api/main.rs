@@ -10,6 +10,7 @@ mod contract;
 mod events;
 mod frames;
 mod lists;
+mod local;
 mod operators;
 mod outside;
 mod overlap;

@@ -11,6 +11,23 @@ const tokens = [
 const guarded = { settings: { access: { tokens }, thumbnails: true } };
 
 export function access() {
+  scenario("behind a proxy, the link of reidd console signs in", {}, async (page, site) => {
+    const id = await site.show("lobby", cropOf(1));
+    await page.setExtraHTTPHeaders({ "X-Forwarded-For": "192.0.2.1" });
+    await page.reload();
+    await see(page, "sudo reidd console");
+    const link = `${site.url}/#token=${site.localToken()}`;
+    await page.goto(link);
+    await see(page, id);
+    assert.equal(new URL(page.url()).hash, "#/");
+
+    await press(page, "Sign out");
+    await page.getByLabel("Token").waitFor();
+    await page.goto("about:blank");
+    await page.goto(link);
+    await see(page, id);
+  });
+
   scenario("it asks for a token, and offers only what that allows", guarded, async (page, site) => {
     const id = await site.show("lobby", cropOf(1));
     /** @param {string} token */

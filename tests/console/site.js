@@ -83,6 +83,11 @@ export class Site {
     return fetch(`${this.url}/v1/${path}`, { method, headers, body });
   }
 
+  localToken() {
+    const words = ["console", "--token", "--config", "reidd.yaml"];
+    return execFileSync(binary, words, { cwd: this.#folder, encoding: "utf8" }).trim();
+  }
+
   async backUp() {
     const backup = await (await this.call("GET", "backup")).arrayBuffer();
     writeFileSync(join(this.#folder, "backup"), Buffer.from(backup));

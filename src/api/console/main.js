@@ -18,7 +18,7 @@ import { keepUpdating, refresh } from "./loop.js";
 import { notice } from "./parts.js";
 import { reports } from "./reports.js";
 import { search } from "./search.js";
-import { signInForm } from "./sign-in.js";
+import { signInForm, takeLinkedToken } from "./sign-in.js";
 import { discardPictures } from "./thumbnail.js";
 import { clock, zone } from "./words.js";
 
@@ -183,7 +183,9 @@ function fail(error) {
 
 // A view is drawn after the browser would scroll it, so this file does that.
 window.history.scrollRestoration = "manual";
+takeLinkedToken();
 addEventListener("hashchange", () => {
+  if (takeLinkedToken()) signingIn = false;
   remembered.scroll = scrollY;
   [view, remembered] = [undefined, memory()];
   closeDialog();

@@ -1,5 +1,6 @@
-// The form that asks for a token.
+// The form that asks for a token, and the link that brings one.
 
+import { useToken } from "./daemon.js";
 import { h } from "./dom.js";
 import { field, note } from "./parts.js";
 
@@ -17,7 +18,8 @@ export function signInForm(why, take) {
     h("p", { class: "failure", role: "alert" }, why),
     h("button", { type: "submit" }, "Sign in"),
     note(
-      "Use a read, operate or admin token from access.tokens. It is kept until this tab closes.",
+      "Open the link that “sudo reidd console” prints on reidd’s host. If the site has " +
+        "access.tokens, use a read, operate or admin token. It is kept until this tab closes.",
     ),
   );
   form.addEventListener("submit", (event) => {
@@ -25,4 +27,13 @@ export function signInForm(why, take) {
     take(token.value.trim());
   });
   return form;
+}
+
+/** Takes the token from a link of `reidd console`, and removes it from the address. */
+export function takeLinkedToken() {
+  const [, token] = location.hash.match(/^#token=(\w+)$/) ?? [];
+  if (!token) return false;
+  useToken(token);
+  history.replaceState(history.state, "", "#/");
+  return true;
 }
