@@ -104,6 +104,54 @@ pub fn config(tls: &ClientTls) -> Result<ClientConfig, TlsError> {
     })
 }
 
+/// Accepts any server, for a camera whose `tls.verify` is false.
+pub fn unverified_config() -> Result<ClientConfig, TlsError> {
+    Ok(ClientConfig::builder_with_provider(provider().into())
+        .with_safe_default_protocol_versions()?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(TrustAnyone))
+        .with_no_client_auth())
+}
+
+/// It checks no signature either, since old cameras have keys that are too short to be checked.
+#[derive(Debug)]
+struct TrustAnyone;
+
+impl ServerCertVerifier for TrustAnyone {
+    fn verify_server_cert(
+        &self,
+        _: &CertificateDer,
+        _: &[CertificateDer],
+        _: &ServerName,
+        _: &[u8],
+        _: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        _: &[u8],
+        _: &CertificateDer,
+        _: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        Ok(HandshakeSignatureValid::assertion())
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        _: &[u8],
+        _: &CertificateDer,
+        _: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        Ok(HandshakeSignatureValid::assertion())
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        (provider().signature_verification_algorithms).supported_schemes()
+    }
+}
+
 /// The usual checks, except that a certificate which is itself listed is trusted whatever names it
 /// bears. Self-signed ones, such as Frigate's, seldom name their host.
 #[derive(Debug)]

@@ -51,6 +51,9 @@ pub struct Video {
     pub user: Option<String>,
     /// That user's password.
     pub password: Option<Secret>,
+    /// How the certificate of an encrypted stream is checked.
+    #[serde(default)]
+    pub tls: VideoTls,
     /// The most frames a second that are looked at. The default is 7.
     #[serde(default)]
     pub fps: FrameRate,
@@ -61,6 +64,27 @@ pub struct Video {
     /// A stream has stalled after this long with no frame. The default is 10s.
     #[serde(default = "default_timeout")]
     pub timeout: Period,
+}
+
+/// How a camera's certificate is checked.
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default, expecting = "the key ca or verify")]
+pub struct VideoTls {
+    /// A PEM file of authorities to trust in place of the host's, or of the camera's own
+    /// certificate.
+    pub ca: Option<PathBuf>,
+    /// With false, any certificate is accepted, so anyone on the network can pose as the camera.
+    #[serde(deserialize_with = "values::switch")]
+    pub verify: bool,
+}
+
+impl Default for VideoTls {
+    fn default() -> Self {
+        Self {
+            ca: None,
+            verify: true,
+        }
+    }
 }
 
 fn default_timeout() -> Period {
@@ -140,6 +164,23 @@ pub enum VideoUrl {
         /// The path and the query, as written.
         rest: String,
     },
+}
+
+impl VideoUrl {
+    /// For a stream over TLS: the scheme of what is inside, and the default port.
+    pub fn inside_tls(&self) -> Option<(&'static str, u16)> {
+        let Self::Stream { scheme, .. } = self else {
+            return None;
+        };
+        match scheme.as_str() {
+            "rtsps" => Some(("rtsp", 322)),
+            "https" => Some(("http", 443)),
+            "rtmps" => Some(("rtmp", 443)),
+            "rtmpts" => Some(("rtmpt", 443)),
+            "tls" => Some(("tcp", 443)),
+            _ => None,
+        }
+    }
 }
 
 /// Why some text is not a video's URL. The text is not quoted, since it may hold a secret.
@@ -245,6 +286,18 @@ impl Video {
         }
         if let Some(password) = &mut self.password {
             password.settle(&format!("{key}.password"), context)?;
+        }
+        if let Some(ca) = &mut self.tls.ca {
+            if self.url.inside_tls().is_none() {
+                return problem(
+                    "tls.ca",
+                    "has no effect, as the url is not encrypted: use rtsps:// or https://",
+                );
+            }
+            if !self.tls.verify {
+                return problem("tls.ca", "has no effect with `verify: false`: remove one");
+            }
+            context.path(&format!("{key}.tls.ca"), ca)?;
         }
         if self.timeout < Period::seconds(2) {
             return problem("timeout", "must be at least 2s");
@@ -369,6 +422,11 @@ mod tests {
                 "mask[0]: needs three",
             ),
             ("{ url: a.mp4, fsp: 7 }", "fps"),
+            ("{ url: 'rtsp://cam', tls: { ca: a.pem } }", "not encrypted"),
+            (
+                "{ url: 'rtsps://cam', tls: { ca: a.pem, verify: false } }",
+                "remove one",
+            ),
             (
                 "{ url: a.mp4 }\n    folder: { path: in }",
                 "give only one of",

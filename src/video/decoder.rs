@@ -62,6 +62,10 @@ impl Decoder {
         let mut command = ffmpeg::command("info");
         command.args(["-filter_threads", "1", "-threads", DECODING_THREADS]);
         command.args(&source.arguments);
+        if let Some(proxy) = source.proxy {
+            command.env("http_proxy", format!("http://{proxy}"));
+            command.env_remove("no_proxy");
+        }
         command.args([
             "-map",
             "0:V:0",

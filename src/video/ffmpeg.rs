@@ -42,6 +42,13 @@ impl Running {
             Ok(_) if said.contains("401 Unauthorized") || said.contains("403 Forbidden") => {
                 return Err(VideoError::Login);
             }
+            Ok(_)
+                if ["'tls' not on whitelist", "'https' not on whitelist"]
+                    .iter()
+                    .any(|it| said.contains(it)) =>
+            {
+                return Err(VideoError::LeadsToTls);
+            }
             Ok(_) if said.contains("matches no streams") => return Err(VideoError::NoVideo),
             Ok(status) if said.is_empty() || status.code().is_none() => status.to_string(),
             Ok(_) => said.to_owned(),

@@ -45,6 +45,11 @@ pub enum VideoError {
     OldFfmpeg { found: String },
     #[error("it refused the login: check the user and the password")]
     Login,
+    #[error(
+        "it leads to an encrypted address, whose certificate would go unchecked: give that address \
+         as the url, or set `tls: {{ verify: false }}`"
+    )]
+    LeadsToTls,
     #[error("it is not a file that can be read: {0}")]
     Unreadable(io::Error),
     #[error("it holds no video")]

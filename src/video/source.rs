@@ -3,8 +3,12 @@
 //! A file is named by its absolute path, which can be read as neither an option nor a protocol. A
 //! URL is never an argument, since anyone can list those: it goes to ffmpeg's standard input, as a
 //! playlist of one entry.
+//!
+//! ffmpeg may use TLS itself only where no certificate is to be checked. Any other encrypted stream
+//! reaches it in the clear, from a relay in this process.
 
 use std::ffi::OsString;
+use std::net::SocketAddr;
 use std::path::Path;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -14,7 +18,8 @@ use super::VideoError;
 use crate::config::{Secret, Video, VideoUrl};
 
 /// What a URL may lead to, besides its own scheme. Files on this host are not among them.
-const PROTOCOLS: &str = "pipe,fd,tcp,udp,tls,rtp,srtp,http,https,httpproxy,crypto";
+const PROTOCOLS: &str = "pipe,fd,tcp,udp,rtp,srtp,http,httpproxy,crypto";
+const TLS_PROTOCOLS: &str = "tls,https";
 /// Over HTTP these come faster than they were filmed, and anything else as it is filmed.
 const RECORDED_ENDINGS: [&str; 7] = [".m3u8", ".mpd", ".mp4", ".mov", ".mkv", ".webm", ".avi"];
 /// Microseconds of a stream that ffmpeg studies before its first frame. Its default is 5 s.
@@ -31,6 +36,8 @@ pub struct Source {
     pub(super) secrets: Vec<String>,
     /// Its frames have no times of their own, as in Motion JPEG, so each is dated as it comes.
     pub(super) is_undated: bool,
+    /// Where every HTTP request must go.
+    pub(super) proxy: Option<SocketAddr>,
 }
 
 impl Source {
@@ -44,9 +51,11 @@ impl Source {
     }
 
     /// A camera's video. A recording is played at its own pace.
-    pub fn live(video: &Video) -> Self {
+    ///
+    /// A `relay` adds TLS. For HTTP it is a proxy, and otherwise it stands in for the camera.
+    pub fn live(video: &Video, relay: Option<SocketAddr>) -> Self {
         let mut source = Self::default();
-        let (scheme, server, rest) = match &video.url {
+        let (mut scheme, mut server, rest) = match &video.url {
             VideoUrl::File(path) => {
                 source.add(&["-re"]);
                 source.add_file(path);
@@ -56,8 +65,16 @@ impl Source {
                 scheme,
                 server,
                 rest,
-            } => (scheme, server, rest),
+            } => (scheme.as_str(), server.clone(), rest),
         };
+        if let Some((relay, (inner, _))) = relay.zip(video.url.inside_tls()) {
+            scheme = inner;
+            if inner == "http" {
+                source.proxy = Some(relay);
+            } else {
+                server = relay.to_string();
+            }
+        }
         let encode = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
         let plain = video.password.as_ref().map_or("", Secret::expose);
         let password = encode(plain);
@@ -84,7 +101,13 @@ impl Source {
         if !plain.is_empty() {
             source.secrets = vec![password, plain.to_owned()];
         }
-        source.add(&["-protocol_whitelist", &format!("{PROTOCOLS},{scheme}")]);
+        let mut protocols = format!("{PROTOCOLS},{scheme}");
+        if !video.tls.verify {
+            // From version 9 it verifies by default.
+            source.playlist += "option tls_verify 0\n";
+            protocols = format!("{protocols},{TLS_PROTOCOLS}");
+        }
+        source.add(&["-protocol_whitelist", &protocols]);
         source.add(&[
             "-analyzeduration",
             STUDY,
@@ -121,7 +144,7 @@ mod tests {
              cameras: [{{ id: yard, video: {{ {keys} }} }}] }}"
         );
         let config = Config::parse(&text, dir.path()).unwrap();
-        Source::live(config.cameras[0].video.as_ref().unwrap())
+        Source::live(config.cameras[0].video.as_ref().unwrap(), None)
     }
 
     #[test]

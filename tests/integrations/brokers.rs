@@ -65,6 +65,25 @@ impl Broker {
         })
     }
 
+    /// The same, which also serves RTSPS and HLS over HTTPS on these ports. Call
+    /// [`Self::make_certificates`] before it starts.
+    pub fn mediamtx_with_tls(password: &str, rtsps: u16, https: u16) -> Self {
+        let server = Self::mediamtx(password);
+        let encrypted = format!(
+            "rtspEncryption: optional, rtspsAddress: '127.0.0.1:{rtsps}', \
+             rtspServerKey: server.key, rtspServerCert: server.pem, \
+             hls: true, hlsAddress: '127.0.0.1:{https}', hlsEncryption: true, hlsVariant: mpegts, \
+             hlsServerKey: server.key, hlsServerCert: server.pem"
+        );
+        let settings = fs::read_to_string(server.path("broker.conf")).unwrap();
+        fs::write(
+            server.path("broker.conf"),
+            settings.replace("hls: false", &encrypted),
+        )
+        .unwrap();
+        server
+    }
+
     /// Three servers that are one cluster.
     pub fn nats_cluster() -> [Self; 3] {
         let ports = [free_port(), free_port(), free_port()];

@@ -11,6 +11,7 @@ mod mqtt;
 mod nats;
 mod stand_in;
 mod video;
+mod video_tls;
 mod webhooks;
 
 use serde_json::Value;

@@ -14,10 +14,10 @@ use crate::harness::{Signal, complaint_of, json_of, of_type};
 use crate::*;
 
 /// With characters that mean something in a URL.
-const PASSWORD: &str = "hunter2@#+&";
+pub const PASSWORD: &str = "hunter2@#+&";
 
 /// A site with the detector and these cameras, and three seconds of people in `clip.mp4`.
-fn site(cameras: &str) -> Site {
+pub fn site(cameras: &str) -> Site {
     let site = Site::new("");
     configure(&site, cameras);
     site.write("right", PASSWORD);
@@ -26,7 +26,7 @@ fn site(cameras: &str) -> Site {
     site
 }
 
-fn configure(site: &Site, cameras: &str) {
+pub fn configure(site: &Site, cameras: &str) {
     site.configure(&format!("{}cameras: [{cameras}]", detector_yaml()));
 }
 
@@ -36,10 +36,10 @@ fn camera(id: &str, server: &Broker, keys: &str) -> String {
 }
 
 /// Sends `clip.mp4` to a server over and over, as a camera would, until it is dropped.
-struct Publisher(Child);
+pub struct Publisher(Child);
 
 impl Publisher {
-    fn start(site: &Site, server: &Broker) -> Self {
+    pub fn start(site: &Site, server: &Broker) -> Self {
         let words = format!(
             "-re -stream_loop -1 -i clip.mp4 -c copy -loglevel quiet -rtsp_transport tcp \
              -f rtsp rtsp://127.0.0.1:{}/yard",
@@ -72,7 +72,7 @@ fn arguments(id: &str) -> String {
     fs::read_to_string(format!("/proc/{id}/cmdline")).unwrap_or_default()
 }
 
-fn count(daemon: &Daemon, camera: &str, pointer: &str) -> u64 {
+pub fn count(daemon: &Daemon, camera: &str, pointer: &str) -> u64 {
     daemon
         .camera(camera)
         .pointer(pointer)

@@ -5,7 +5,9 @@
 //! whatever reason, its tracks end with it.
 
 mod dating;
+mod https_proxy;
 mod latest;
+mod relay;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -17,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::dating::Dating;
 use self::latest::Latest;
+use self::relay::{Relay, RelayError};
 use crate::client::Retry;
 use crate::config::{self, Camera, Config, Period, Problem, Video, VideoUrl};
 use crate::network::Detector;
@@ -39,6 +42,8 @@ enum Fault {
     Video(#[from] VideoError),
     #[error(transparent)]
     Detector(#[from] Problem),
+    #[error(transparent)]
+    Tls(#[from] RelayError),
     #[error("the stream ended: check the camera")]
     Ended,
     #[error("the stream stalled, with no frame for {waited}: check the camera and the network")]
@@ -47,11 +52,17 @@ enum Fault {
     Resized { from: (u32, u32), to: (u32, u32) },
 }
 
-/// Checks ffmpeg and the detector, if any camera needs them. It connects to nothing.
+/// Checks certificate files, ffmpeg and the detector, if any camera needs them. It connects to nothing.
 pub fn check(config: &Config) -> Result<(), Problem> {
     let Some(place) = config.cameras.iter().position(|it| it.video.is_some()) else {
         return Ok(());
     };
+    for (place, camera) in config.cameras.iter().enumerate() {
+        if let Some(video) = camera.video.as_ref().filter(|it| it.tls.ca.is_some()) {
+            let key = format!("cameras[{place}].video.tls.ca");
+            relay::trust(video).map_err(|cause| Problem::new(key, cause))?;
+        }
+    }
     video::check_ffmpeg().map_err(|it| Problem::new(format!("cameras[{place}].video"), it))?;
     video::load_detector(config).map(drop)
 }
@@ -143,6 +154,7 @@ impl Feed {
                 video,
                 watcher: Watcher::new(&handle.config(), &self.camera, prefix),
                 dating: Dating::default(),
+                relay: None,
             };
             let watch = async {
                 let detector = match &mut detector {
@@ -152,8 +164,10 @@ impl Feed {
                 connection.watch(detector, &mut retry).await
             };
             let ended = stop.run_until_cancelled(watch).await;
+            let cause = connection.relay.as_mut().and_then(Relay::take_failure);
             connection.end_tracks().await;
             let Some(Err(fault)) = ended else { return };
+            let fault = cause.map_or(fault, Fault::Tls);
             let wait = retry.failed(format!("{}: {fault}", video.url));
             if stop.run_until_cancelled(wait).await.is_none() {
                 return;
@@ -169,12 +183,15 @@ struct Connection<'a> {
     video: &'a Video,
     watcher: Watcher,
     dating: Dating,
+    relay: Option<Relay>,
 }
 
 impl Connection<'_> {
     /// Returns only with a fault. Cancelling it kills ffmpeg.
     async fn watch(&mut self, detector: &Detector, retry: &mut Retry) -> Result<(), Fault> {
-        let (decoder, frames) = Decoder::start(&Source::live(self.video), Some(self.video.fps))?;
+        self.relay = Relay::start(self.video).await?;
+        let source = Source::live(self.video, self.relay.as_ref().map(|it| it.address));
+        let (decoder, frames) = Decoder::start(&source, Some(self.video.fps))?;
         let (handle, id) = (self.handle.clone(), self.camera.id.clone());
         let latest = Latest::of(frames, move || handle.count_frame(&id, FrameFate::Dropped))?;
         let (started, mut waited) = (Instant::now(), self.video.timeout.max(FIRST_FRAME));
@@ -184,6 +201,10 @@ impl Connection<'_> {
                 decoder.finish()?;
                 return Err(Fault::Ended);
             };
+            if let Some(relay) = &mut self.relay {
+                // ffmpeg got over it, so it will not be why the stream ends.
+                relay.take_failure();
+            }
             let (from, to) = (frame.pixels.dimensions(), frame.filmed);
             if from != to {
                 return Err(Fault::Resized { from, to });
