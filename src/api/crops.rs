@@ -6,7 +6,7 @@ use std::time::Duration;
 use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,9 +15,10 @@ use super::extract::{Parameters, Segment, flag, parsed};
 use super::guard::Caller;
 use super::problem::Problem;
 use crate::domain::{BoundingBox, CameraId, CropRef, IdentityId, Timestamp, TrackId, TrackKey};
-use crate::pipeline::{Once, Payload, Rejection, Submission};
+use crate::pipeline::{Once, Payload, Rejection, Submission, Timing};
 
 const KEY_LASTS: Duration = Duration::from_secs(3600);
+const LONGEST_WAIT: Duration = Duration::from_secs(366 * 24 * 3600);
 const MAX_REFERENCE_BYTES: usize = 1024;
 
 #[derive(Deserialize, JsonSchema)]
@@ -87,9 +88,9 @@ pub async fn upload(
     let read = async {
         let Parameters(query) = query?;
         check_reference(query.reference.as_deref())?;
-        Ok((query, app.budget.read(body).await?))
+        Ok((query, waited(&headers)?, app.budget.read(body).await?))
     };
-    let (query, (image, _share)) = match read.await {
+    let (query, waited, (image, _share)) = match read.await {
         Ok(read) => read,
         Err(problem) => {
             let ending = ending.ok().filter(|ending| ending.0.end);
@@ -116,6 +117,7 @@ pub async fn upload(
         },
         end: query.end,
         once,
+        timing: timing(&app, &camera, waited).await,
         ..Submission::new(camera, payload)
     };
     let accepted = app.pipeline.try_submit(submission).await?;
@@ -147,6 +149,26 @@ pub fn once(headers: &HeaderMap, camera: &CameraId, item: &[&[u8]]) -> Option<On
         .filter(|key| !key.is_empty())?;
     let request: &[&[u8]] = &[b"http", camera.as_str().as_bytes(), key.as_bytes()];
     Some(Once::new(&[request, item].concat(), KEY_LASTS))
+}
+
+/// The request's `Reidd-Waited`, if it has one.
+pub fn waited(headers: &HeaderMap) -> Result<Option<Duration>, Problem> {
+    let read = |value: &HeaderValue| {
+        let seconds = value.to_str().ok()?.parse().ok()?;
+        (Duration::try_from_secs_f64(seconds).ok()).filter(|waited| *waited <= LONGEST_WAIT)
+    };
+    let refusal = || Problem::bad_request("Reidd-Waited must be seconds, from 0 to a year");
+    (headers
+        .get("reidd-waited")
+        .map(|value| read(value).ok_or_else(refusal)))
+    .transpose()
+}
+
+pub async fn timing(app: &App, camera: &CameraId, waited: Option<Duration>) -> Timing {
+    match waited {
+        Some(waited) => app.pipeline.timing_after(camera, waited).await,
+        None => Timing::Live,
+    }
 }
 
 /// Counts an upload that never reached the pipeline. Unless it is to be sent again, it still ends

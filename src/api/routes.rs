@@ -43,6 +43,7 @@ fn table() -> Vec<Route> {
         .segment::<CameraId>()
         .query::<crops::Upload>()
         .header("Idempotency-Key", "A repeat within an hour does nothing")
+        .header("Reidd-Waited", "Seconds that it has waited to be sent")
         .takes_picture()
         .json::<crops::Receipt>(),
         Route::new(
@@ -54,6 +55,7 @@ fn table() -> Vec<Route> {
         .about("uploadFrame", "Send everyone in one frame, in one commit")
         .segment::<CameraId>()
         .header("Idempotency-Key", "A repeat within an hour does nothing")
+        .header("Reidd-Waited", "Seconds that it has waited to be sent")
         .takes_frame::<frames::Frame>()
         .json::<frames::Reply>(),
         Route::new(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use tokio::sync::{oneshot, watch};
 
-use super::clock::Clock;
+use super::clock::{Clock, shifted};
 use super::dating::date;
 use super::intake::{Job, LaneId};
 use super::{
@@ -142,7 +142,10 @@ impl Handle {
                 item.shift(camera.clock_offset.millis);
             }
             let mut job = Job::new(item, replies.next().expect("each item has a reply"));
-            if let Some(clock) = clock {
+            if let Some(mut clock) = clock {
+                if let Some(at) = job.item.timing.queued_at() {
+                    clock.host = shifted(at, -clock.skew);
+                }
                 job.delay = job.item.latest().map(|time| clock.host.seconds_since(time));
                 job.redated = date(&mut job.item, &clock, config.gallery.retention);
             }

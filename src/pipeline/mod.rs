@@ -22,6 +22,7 @@ mod quality;
 mod reach;
 mod refusals;
 mod requests;
+mod senders;
 mod startup;
 mod status;
 mod submission;
@@ -48,6 +49,7 @@ use self::intake::Intake;
 pub use self::learnt::LearningStatus;
 pub use self::reach::Reach;
 pub use self::requests::Probe;
+use self::senders::Senders;
 pub use self::startup::{StartError, check_gallery, choose_model, settings, start_network};
 pub use self::status::*;
 pub use self::submission::*;
@@ -106,6 +108,7 @@ struct Shared {
     commands: crossbeam_channel::Sender<Command>,
     deferred: Mutex<Deferred>,
     backlogs: Arc<Backlogs>,
+    senders: Senders,
     /// `None` where every crop is described.
     thinner: Option<Mutex<Thinner>>,
     /// Why nothing can be committed at present.
@@ -139,9 +142,11 @@ impl Pipeline {
         let learner = Learner::restore(&store.reader(), &model, &matcher)?;
         let (commands, orders) = crossbeam_channel::bounded(COMMANDS);
         let thins = config.network.thinning && model.descriptor().network().is_some();
+        let (backlogs, clock) = (Backlogs::new(commands.clone()), Clock::resume(times));
         let shared = Arc::new(Shared {
             thinner: thins.then(Mutex::default),
-            backlogs: Backlogs::new(commands.clone()),
+            senders: Senders::restore(&store.reader(), &config, backlogs.clone(), clock.steady())?,
+            backlogs,
             model,
             monitor: Mutex::new(quality::restore(&store.reader(), &config)?),
             reach: Mutex::new(reach),
@@ -150,7 +155,7 @@ impl Pipeline {
             allowance: Allowance::default(),
             suspects: Suspects::load(&config.state_dir, options.recorded),
             board: Board::new(store.id(), &matcher, &config, times.skew),
-            clock: (!options.recorded).then(|| Mutex::new(Clock::resume(times))),
+            clock: (!options.recorded).then(|| Mutex::new(clock)),
             commands,
             deferred: Mutex::default(),
             outage: Mutex::default(),

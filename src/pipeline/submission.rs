@@ -166,16 +166,25 @@ pub enum Timing {
     Waited,
     /// It is the next of this backlog, in capture order, and is judged by that backlog's time.
     Backlog(Backlog),
+    /// It is the next of this backlog, and is taken as if it had come live at this steady time.
+    Queued { backlog: Backlog, at: Timestamp },
 }
 
 impl Timing {
     pub fn is_live(&self) -> bool {
-        matches!(self, Self::Live)
+        matches!(self, Self::Live | Self::Queued { .. })
+    }
+
+    pub(super) fn queued_at(&self) -> Option<Timestamp> {
+        match self {
+            Self::Queued { at, .. } => Some(*at),
+            _ => None,
+        }
     }
 
     pub(super) fn backlog(&self) -> Option<BacklogId> {
         match self {
-            Self::Backlog(backlog) => Some(backlog.id()),
+            Self::Backlog(backlog) | Self::Queued { backlog, .. } => Some(backlog.id()),
             Self::Live | Self::Waited => None,
         }
     }

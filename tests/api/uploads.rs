@@ -232,6 +232,27 @@ fn any_printable_camera_id_works_in_a_path_and_a_filter() {
 }
 
 #[test]
+fn the_time_that_an_upload_says_it_has_waited_is_not_held_against_it() {
+    let (_site, daemon) = office("");
+    let send = |query: &str, waited: &str| {
+        let request = daemon.upload_request("lobby", query, picture(0, 0));
+        Reply::to(request.header("Reidd-Waited", waited)).unwrap()
+    };
+    let two_hours_ago = format!("track=1&time={}", now_millis() - 7_200_000);
+    problem(send(&two_hours_ago, "0"), 422, "too_late");
+    problem(send(&two_hours_ago, "60"), 422, "too_late");
+    let first = send(&two_hours_ago, "7200").ok();
+    let undated = send("track=1&end=true", "7195.5").ok();
+    assert_eq!(undated["track_key"], first["track_key"]);
+    assert_eq!(daemon.status()["catching_up"], true);
+    for nonsense in ["soon", "-1", "NaN", "1e30"] {
+        problem(send("", nonsense), 400, "bad_request");
+    }
+    send("track=2", "0.01").ok();
+    assert_eq!(daemon.status()["catching_up"], false);
+}
+
+#[test]
 fn a_search_finds_the_person_and_stores_nothing() {
     let (_site, daemon) = office("matching: {min_probability: 1}");
     let people =

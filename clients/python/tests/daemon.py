@@ -70,6 +70,10 @@ class Daemon:
         self._process.send_signal(signal.SIGHUP)
         wait_for("the reload", lambda: self.json("/v1/status")["reloads"]["applied"] > before)
 
+    def signal(self, number: int) -> None:
+        assert self._process
+        self._process.send_signal(number)
+
     def kill(self) -> None:
         if self._process:
             self._process.kill()

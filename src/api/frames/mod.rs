@@ -17,7 +17,7 @@ use self::parts::Parts;
 pub use self::request::Frame;
 use self::request::{Ending, Scalar, read, read_person};
 use super::App;
-use super::crops::{check_camera, check_reference, once, turn_away};
+use super::crops::{check_camera, check_reference, once, timing, turn_away, waited};
 use super::extract::{Parameters, Segment};
 use super::guard::Caller;
 use super::problem::Problem;
@@ -81,14 +81,15 @@ pub async fn upload(
         Ok(received) => received,
         Err(problem) => return Err(turn_away(&app, camera, Vec::new(), problem).await),
     };
-    let frame = match query.and_then(|_| read_frame(&parts.json)) {
-        Ok(frame) => frame,
-        Err(problem) => {
-            let ended = read(&parts.json).map_or(Vec::new(), |it: Ending| it.ended.0);
-            let ended = ended.into_iter().map(|track| track.0).collect();
-            return Err(turn_away(&app, camera, ended, problem).await);
-        }
-    };
+    let (frame, waited) =
+        match query.and_then(|_| Ok((read_frame(&parts.json)?, waited(&headers)?))) {
+            Ok(read) => read,
+            Err(problem) => {
+                let ended = read(&parts.json).map_or(Vec::new(), |it: Ending| it.ended.0);
+                let ended = ended.into_iter().map(|track| track.0).collect();
+                return Err(turn_away(&app, camera, ended, problem).await);
+            }
+        };
 
     let people = frame.people.0.len();
     let mut items = items(&camera, frame, &parts);
@@ -97,7 +98,9 @@ pub async fn upload(
         let ended = ended.filter_map(|item| item.track).collect();
         return Err(turn_away(&app, camera, ended, problem).await);
     }
+    let timing = timing(&app, &camera, waited).await;
     for (place, item) in (0_u64..).zip(&mut items) {
+        item.timing = timing.clone();
         item.once = once(&headers, &camera, &[&place.to_le_bytes()]);
     }
     let sent = Vec::from_iter(items[..people].iter().map(|item| item.track.clone()));

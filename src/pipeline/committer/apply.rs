@@ -107,6 +107,7 @@ impl Committer {
         let payload = std::mem::replace(&mut item.payload, Payload::Nothing);
         // A refused item's time may be what is wrong with it.
         let moment = (!matches!(payload, Payload::Refused(_))).then_some(time);
+        let moment = item.timing.queued_at().or(moment);
         let outcome = match (payload, item.track.clone()) {
             (Payload::Embedded(embedding, quality), track) => {
                 let observation = Observation {
@@ -121,7 +122,7 @@ impl Committer {
                 };
                 let extras = std::mem::take(&mut item.extras);
                 let delay = job.delay.filter(|_| item.timing.is_live());
-                let outcome = self.take_crop(observation, extras, delay, backlog);
+                let outcome = self.take_crop(observation, extras, delay, backlog, moment);
                 if let Ok(accepted) = &outcome {
                     if let Some((_, key)) = accepted.track {
                         self.keep_pictures(job, key, time, quality);
@@ -204,8 +205,8 @@ impl Committer {
         extras: Extras,
         delay: Option<f64>,
         backlog: Option<BacklogId>,
+        moment: Option<Timestamp>,
     ) -> Outcome {
-        let moment = Some(crop.time);
         self.watch_crop(&crop, delay);
         if let Role::Edge(_) = self.role {
             return self.take(Observed::Crop(crop, extras), backlog, moment);

@@ -216,6 +216,9 @@ impl Committer {
             (self.times.now, self.times.skew) = (clock.steady(), clock.skew);
         }
         if self.follows_host_clock() {
+            for camera in self.shared.senders.tick(self.times.now) {
+                self.matcher.hold_tracks(&camera);
+            }
             self.matcher
                 .tick_beside(self.times.now, &self.shared.backlogs.open());
         }

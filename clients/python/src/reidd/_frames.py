@@ -7,6 +7,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,7 @@ class Request:
     headers: dict[str, str]
     # In the order of the reply's `people`.
     tracks: list[OpenTrack]
+    queued: float
 
     def size(self) -> int:
         return len(self.body) + OVERHEAD_BYTES * (1 + len(self.tracks))
@@ -57,6 +59,8 @@ class Frame:
     ended: list[str] = field(default_factory=list)
     ref: str | None = None
     is_bgr: bool = True
+    # By `time.monotonic`. The daemon takes a frame that has waited as if it had come then.
+    queued: float = field(default_factory=monotonic)
 
     def size(self) -> int:
         arrays = (array for person in self.people for array in (person.crop, person.embedding))
@@ -120,7 +124,8 @@ def encode(frame: Frame) -> Request:
         "Content-Type": f"multipart/form-data; boundary={boundary}",
         "Idempotency-Key": uuid.uuid4().hex,
     }
-    return Request(b"".join(pieces), headers, [person.track for person in frame.people])
+    tracks = [person.track for person in frame.people]
+    return Request(b"".join(pieces), headers, tracks, frame.queued)
 
 
 def _jpeg(crop: Pixels, is_bgr: bool) -> bytes:

@@ -20,7 +20,8 @@ TEMPORARY_STATUSES = {408, 429, 502, 503, 504}
 MAX_REPLY_BYTES = 16 << 20
 MAX_LINE_BYTES = 1 << 20
 FIRST_PAUSE_SECONDS = 0.1
-LONGEST_PAUSE_SECONDS = 5.0
+# A daemon that is back waits 3 s for every camera, to take their queues in order.
+LONGEST_PAUSE_SECONDS = 2.0
 
 
 def path(*segments: str) -> str:

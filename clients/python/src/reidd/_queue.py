@@ -16,6 +16,7 @@ class Encoded:
     request: Request
     time: int
     ended: list[str]
+    queued: float
 
 
 class Queue:
@@ -25,6 +26,7 @@ class Queue:
         self.dropped = 0
         # The order of sending is `_ends`, `_encoded`, `_raw`.
         self._ends: dict[str, int] = {}
+        self._ends_queued = 0.0
         self._encoded: deque[Encoded] = deque()
         self._raw: deque[Frame] = deque()
 
@@ -48,7 +50,7 @@ class Queue:
         if request is None:
             self.dropped += 1
             return
-        self._encoded.append(Encoded(request, frame.time, frame.ended))
+        self._encoded.append(Encoded(request, frame.time, frame.ended, frame.queued))
         self.bytes += request.size()
         self._make_room()
 
@@ -58,7 +60,7 @@ class Queue:
     def take(self) -> Request:
         if self._ends:
             ends, self._ends = self._ends, {}
-            return encode(Frame(max(ends.values()), [], ended=list(ends)))
+            return encode(Frame(max(ends.values()), [], ended=list(ends), queued=self._ends_queued))
         request = self._encoded.popleft().request
         self.bytes -= request.size()
         return request
@@ -78,6 +80,7 @@ class Queue:
                 oldest = self._raw.popleft()
                 self.bytes -= oldest.size()
             self.dropped += 1
+            self._ends_queued = oldest.queued
             # Later ends are mostly of tracks that the daemon never heard of.
             for id in oldest.ended[: MAX_TRACKS - len(self._ends)]:
                 self._ends[id] = oldest.time

@@ -8,6 +8,7 @@ answered. The lock is never held while a picture is encoded, or for any I/O.
 import threading
 from collections import Counter
 from dataclasses import dataclass
+from time import monotonic
 from typing import Any
 
 from ._errors import Error, TemporaryError, Warnings
@@ -158,8 +159,9 @@ class Sender:
     def _deliver(self, request: Request) -> dict[str, Any]:
         failures = 0
         while True:
+            headers = {**request.headers, "Reidd-Waited": f"{monotonic() - request.queued:.3f}"}
             try:
-                return self._connection.json(self._route, "people", request.body, request.headers)
+                return self._connection.json(self._route, "people", request.body, headers)
             except TemporaryError as failure:
                 with self._changed:
                     self._fault = str(failure)

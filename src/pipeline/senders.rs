@@ -1,0 +1,175 @@
+//! Producers that queue their uploads while they cannot reach reidd, and say how long each waited.
+//!
+//! An upload that has waited is taken as of the time when it was queued, in a backlog of its camera's
+//! own, and in order with those of other cameras. So the matcher sees what it would have seen with
+//! no outage. After a start or a stall, each camera that is known to queue has a backlog from the
+//! outset, which keeps its tracks open and the gallery as it was until its producer is back.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::sync::Notify;
+
+use super::backlog::{Backlog, Backlogs};
+use super::{Handle, Timing, lock};
+use crate::config::Config;
+use crate::domain::{CameraId, Timestamp};
+use crate::store::{Reader, StoreError};
+
+/// An upload that has waited less than this is live.
+const PROMPT: Duration = Duration::from_secs(1);
+/// A backlog is over once its producer has been silent for this long.
+const PATIENCE: Duration = Duration::from_secs(15);
+/// The longest that an upload waits for earlier ones, which is more than the Python client's pause
+/// between tries, and less than its timeout.
+const ORDERING: Duration = Duration::from_secs(3);
+/// How often an upload that waits looks for producers that have fallen silent.
+const LOOK_AGAIN: Duration = Duration::from_millis(100);
+/// The committer wakes every second. After a longer sleep than this, the process was suspended.
+const STALL: Duration = Duration::from_secs(5);
+
+/// A camera whose producer has a queue to send, or may have.
+struct Behind {
+    backlog: Backlog,
+    /// When its latest upload was queued.
+    reached: Timestamp,
+    /// When that arrived, or when reidd began to expect one.
+    heard: Timestamp,
+    /// Its next upload may have been sent before a stall, and have waited in a socket.
+    stalled: bool,
+}
+
+struct State {
+    /// The cameras whose producer queues.
+    known: BTreeSet<CameraId>,
+    behind: HashMap<CameraId, Behind>,
+    backlogs: Arc<Backlogs>,
+    awake: Timestamp,
+    /// The cameras that have fallen behind since the matcher's last tick.
+    newly_behind: BTreeSet<CameraId>,
+}
+
+pub struct Senders {
+    state: Mutex<State>,
+    moved_on: Notify,
+}
+
+fn position_name(camera: &CameraId) -> String {
+    format!("queues {camera}")
+}
+
+impl State {
+    fn behind(&mut self, camera: &CameraId, now: Timestamp) -> &mut Behind {
+        if !self.behind.contains_key(camera) {
+            self.newly_behind.insert(camera.clone());
+        }
+        let behind = self.behind.entry(camera.clone()).or_insert_with(|| Behind {
+            backlog: self.backlogs.begin(),
+            reached: Timestamp::MIN,
+            heard: now,
+            stalled: false,
+        });
+        behind.heard = now;
+        behind
+    }
+
+    fn wake(&mut self, now: Timestamp) {
+        if now > self.awake + STALL {
+            for camera in self.known.clone() {
+                self.behind(&camera, now).stalled = true;
+            }
+        }
+        self.awake = self.awake.max(now);
+        self.behind.retain(|_, it| now <= it.heard + PATIENCE);
+    }
+
+    fn admit(&mut self, camera: &CameraId, waited: Duration, now: Timestamp) -> Timing {
+        self.wake(now);
+        if waited >= PROMPT {
+            let (behind, at) = (self.behind(camera, now), now - waited);
+            (behind.reached, behind.stalled) = (behind.reached.max(at), false);
+            let backlog = behind.backlog.clone();
+            return Timing::Queued { backlog, at };
+        }
+        match self.behind.get_mut(camera) {
+            Some(behind) if behind.stalled && now <= behind.heard + PROMPT => {
+                behind.stalled = false;
+                Timing::Backlog(behind.backlog.clone())
+            }
+            _ => {
+                self.behind.remove(camera);
+                Timing::Live
+            }
+        }
+    }
+
+    /// Whether another camera may be about to send something that was queued before `at`.
+    fn expects_earlier(&self, at: Timestamp, now: Timestamp) -> bool {
+        (self.behind.values()).any(|it| it.reached < at && now <= it.heard + ORDERING)
+    }
+}
+
+impl Senders {
+    pub fn restore(
+        store: &Reader,
+        config: &Config,
+        backlogs: Arc<Backlogs>,
+        now: Timestamp,
+    ) -> Result<Self, StoreError> {
+        let mut state = State {
+            known: BTreeSet::new(),
+            behind: HashMap::new(),
+            backlogs,
+            awake: now,
+            newly_behind: BTreeSet::new(),
+        };
+        for camera in &config.cameras {
+            if store.position(&position_name(&camera.id))?.is_some() {
+                state.known.insert(camera.id.clone());
+                state.behind(&camera.id, now);
+            }
+        }
+        Ok(Self {
+            state: Mutex::new(state),
+            moved_on: Notify::new(),
+        })
+    }
+
+    /// Comes before each tick of the matcher. It gives the cameras whose open tracks must from now on
+    /// wait for their backlog.
+    pub fn tick(&self, now: Timestamp) -> BTreeSet<CameraId> {
+        let mut state = lock(&self.state);
+        state.wake(now);
+        std::mem::take(&mut state.newly_behind)
+    }
+}
+
+impl Handle {
+    /// The timing of an upload that has waited so long in its producer's queue. It returns once it
+    /// is that upload's turn. The camera must be a configured one.
+    pub async fn timing_after(&self, camera: &CameraId, waited: Duration) -> Timing {
+        let (senders, now) = (&self.0.senders, || self.0.clock().map(|it| it.steady()));
+        let Some(arrived) = now() else {
+            return Timing::Live;
+        };
+        let timing = {
+            let mut state = lock(&senders.state);
+            if state.known.insert(camera.clone()) {
+                self.save_position(position_name(camera), String::new());
+            }
+            state.admit(camera, waited, arrived)
+        };
+        senders.moved_on.notify_waiters();
+        if let Timing::Queued { at, .. } = timing {
+            while let Some(now) = now().filter(|&now| now < arrived + ORDERING) {
+                let moved_on = senders.moved_on.notified();
+                if !lock(&senders.state).expects_earlier(at, now) {
+                    break;
+                }
+                let _ = tokio::time::timeout(LOOK_AGAIN, moved_on).await;
+            }
+        }
+        timing
+    }
+}
