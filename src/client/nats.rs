@@ -5,7 +5,11 @@ use std::time::Duration;
 
 use async_nats::jetstream::context::{PublishError, PublishErrorKind};
 use async_nats::jetstream::message::PublishMessage;
-use async_nats::{ConnectErrorKind, ConnectOptions, Event, jetstream};
+use async_nats::{
+    ConnectErrorKind, ConnectOptions, Event, Request, Subject, Subscriber, jetstream,
+};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
 use super::{ClientError, tls};
@@ -13,6 +17,7 @@ use crate::config::{Address, Broker, Secret};
 
 const PING: Duration = Duration::from_secs(10);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Connection {
     pub jetstream: jetstream::Context,
@@ -135,6 +140,32 @@ impl Connection {
                 Ok(Published::NoStream)
             }
             Err(cause) => Err(self.failed("store a message", &cause)),
+        }
+    }
+
+    pub async fn subscribe(&self, subject: String) -> Result<Subscriber, ClientError> {
+        let subscribed = self.jetstream.client().subscribe(subject).await;
+        subscribed.map_err(|cause| self.failed("take a subscription", &cause))
+    }
+
+    /// Sends a request in JSON. Gives `None` if nothing answers it soon.
+    pub async fn ask<T: DeserializeOwned>(
+        &self,
+        subject: String,
+        question: &impl Serialize,
+    ) -> Option<T> {
+        let payload = serde_json::to_vec(question).ok()?;
+        let request = Request::new()
+            .payload(payload.into())
+            .timeout(Some(ANSWER_TIMEOUT));
+        let answer = self.jetstream.client().send_request(subject, request).await;
+        serde_json::from_slice(&answer.ok()?.payload).ok()
+    }
+
+    /// Answers such a request. If this is lost, the sender asks again.
+    pub async fn reply(&self, inbox: Subject, answer: &impl Serialize) {
+        if let Ok(payload) = serde_json::to_vec(answer) {
+            let _ = self.jetstream.client().publish(inbox, payload.into()).await;
         }
     }
 

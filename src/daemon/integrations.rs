@@ -97,6 +97,7 @@ impl Integration {
                 broker: config.broker(&hub.broker).clone(),
                 hub: hub.clone(),
                 channels: BTreeSet::from_iter(channels),
+                cameras: config.cameras.iter().map(|it| it.id.clone()).collect(),
             })
         });
         let edge = (config.edge.iter()).map(|edge| Self::Edge(config.broker(&edge.broker).clone()));

@@ -139,7 +139,7 @@ impl Posts {
             .entry(feed.to_owned())
             .or_default()
             .entry(reason.to_owned())
-            .or_default() += 1;
+            .or_default() += count;
     }
 
     pub fn count_event(&mut self, event: &Occurrence) {

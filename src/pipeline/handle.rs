@@ -248,7 +248,12 @@ impl Handle {
 
     /// Counts a message that a feed could not put down to any camera.
     pub fn count_dropped(&self, feed: &str, rejection: &Rejection) {
-        self.0.board.posts().drop_message(feed, rejection);
+        self.count_all_dropped(feed, rejection, 1);
+    }
+
+    /// The same for several.
+    pub fn count_all_dropped(&self, feed: &str, rejection: &Rejection, count: u64) {
+        self.0.board.posts().drop_message(feed, rejection, count);
     }
 
     /// Counts a reload, with the reason if it was rejected.

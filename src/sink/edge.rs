@@ -2,16 +2,18 @@
 //!
 //! One batch is in flight at a time, and entries leave the spool only once JetStream has them. So
 //! a subject never holds an entry before all earlier ones, and a hub can tell a repeat by its
-//! number alone.
+//! number alone. While a hub cannot use them, entries stay in the spool.
 
 use std::collections::{BTreeMap, HashMap};
 
 use async_nats::jetstream::message::PublishMessage;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::standings::Standings;
 use crate::client::nats::{Connection, Published};
 use crate::client::observations::{Batch, Channel, Entry, decode, encode};
-use crate::client::{ClientError, Retry, read_store};
+use crate::client::{ClientError, Retry, position, read_store};
 use crate::config::Broker;
 use crate::domain::StoreId;
 use crate::pipeline::{Handle, Rejection};
@@ -26,20 +28,28 @@ struct Edge<'a> {
     retry: Retry,
     /// The last number published on each subject.
     published: HashMap<String, i64>,
+    paused: watch::Receiver<bool>,
 }
 
 /// Publishes until `stop`, and then until the spool is empty or the broker fails.
 pub async fn run(handle: &Handle, broker: &Broker, stop: CancellationToken) {
+    let store = handle.status().store;
+    let mut standings = Standings::new(handle, store);
     let mut edge = Edge {
         handle,
-        store: handle.status().store,
+        store,
+        paused: standings.paused(),
         retry: Retry::new(handle, "edge"),
         published: HashMap::new(),
     };
     loop {
         let session = async {
             let nats = Connection::open(broker, "edge").await?;
-            nats.carry(edge.drain(&nats, &stop)).await
+            nats.carry(standings.check_in(&nats)).await?;
+            tokio::select! {
+                drained = nats.carry(edge.drain(&nats, &stop)) => drained,
+                Err(failure) = standings.keep_checking_in(&nats) => Err(failure),
+            }
         };
         let Err(failure) = session.await else { return };
         let wait = (edge.retry).failed(format!("{failure}. Observations wait in the spool"));
@@ -57,6 +67,13 @@ impl Edge<'_> {
     ) -> Result<(), ClientError> {
         let mut spooled = self.handle.spooled();
         loop {
+            if *self.paused.borrow_and_update() {
+                self.retry.working();
+                match stop.run_until_cancelled(self.paused.changed()).await {
+                    Some(_) => continue,
+                    None => return Ok(()),
+                }
+            }
             spooled.mark_unchanged();
             let waiting =
                 read_store(self.handle, |store| store.spooled(ENTRIES_A_ROUND + 1)).await?;
@@ -119,8 +136,13 @@ impl Edge<'_> {
         &mut self,
         nats: &Connection,
         channel: &Channel,
-        batch: Batch,
+        mut batch: Batch,
     ) -> Result<(), ClientError> {
+        // It is saved so that a hub can tell what it missed, even if this edge has restarted.
+        let name = format!("edge/{}", channel.subject);
+        if batch.previous.is_none() {
+            batch.previous = (position(self.handle, &name).await?).and_then(|it| it.parse().ok());
+        }
         let subject = format!("{}.{}", channel.subject, self.store);
         let message = PublishMessage::build().payload(encode(&batch).into());
         if nats.publish(subject, message).await? == Published::NoStream {
@@ -130,9 +152,10 @@ impl Edge<'_> {
                 self.handle.config().site
             )));
         }
-        let last = batch.entries.last().map(|(number, _)| *number);
-        self.published
-            .extend(last.map(|last| (channel.subject.clone(), last)));
+        if let Some(&(last, _)) = batch.entries.last() {
+            self.published.insert(channel.subject.clone(), last);
+            self.handle.save_position(name, last.to_string());
+        }
         Ok(())
     }
 }

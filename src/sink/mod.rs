@@ -7,6 +7,7 @@ pub mod log;
 pub mod mqtt;
 pub mod nats;
 mod outlet;
+mod standings;
 pub mod webhook;
 
 pub use follower::Follower;

@@ -13,22 +13,22 @@ use crate::nats::with_stream;
 use crate::*;
 
 const CAMERAS: &str = "cameras: [{ id: gate }, { id: yard }]\nmatching: { track_gap: 10m }\n";
-const NO_ZONE: &str = "reidd.default.observations.__none.stranger";
+pub const NO_ZONE: &str = "reidd.default.observations.__none.stranger";
 
-fn host(broker: &Broker, yaml: &str) -> Site {
+pub fn host(broker: &Broker, yaml: &str) -> Site {
     Site::new(&(broker.yaml("nats", "") + yaml))
 }
 
-fn hub(broker: &Broker, keys: &str) -> Site {
+pub fn hub(broker: &Broker, keys: &str) -> Site {
     host(broker, &format!("hub: {{ {keys} }}\n{CAMERAS}"))
 }
 
-fn edge(broker: &Broker, keys: &str) -> Site {
+pub fn edge(broker: &Broker, keys: &str) -> Site {
     host(broker, &format!("edge: {{ {keys} }}\n{CAMERAS}"))
 }
 
 /// How many messages wait in the stream of the cameras with no zone, once there is one.
-fn waiting(broker: &Broker) -> Option<u64> {
+pub fn waiting(broker: &Broker) -> Option<u64> {
     with_stream(broker, NO_ZONE, async |_, stream| {
         stream.cached_info().state.messages
     })
@@ -41,12 +41,12 @@ fn claim(broker: &Broker, hub: &Site) {
     daemon.stop();
 }
 
-fn pass(edge: &Daemon, camera: &str, track: usize, query: &str) {
+pub fn pass(edge: &Daemon, camera: &str, track: usize, query: &str) {
     let query = format!("track={track}&end=true&{query}");
     edge.upload(camera, &query, picture(track, 0)).ok();
 }
 
-fn ended_tracks(hub: &Site, count: usize) -> Vec<Value> {
+pub fn ended_tracks(hub: &Site, count: usize) -> Vec<Value> {
     let ended = hub.wait_for_events("track.ended", count).into_iter();
     ended.map(|event| event["data"]["track"].clone()).collect()
 }
@@ -158,37 +158,24 @@ fn a_hub_orders_edges_by_capture_time_and_is_not_stalled_by_a_silent_one() {
 
 #[test]
 #[ignore = "needs nats-server"]
-fn a_repeated_message_has_no_effect_and_other_models_and_nonsense_are_counted() {
+fn a_repeated_message_has_no_effect_and_nonsense_is_counted() {
     let broker = Broker::nats("").started();
     let (hub, edge) = (hub(&broker, ""), edge(&broker, ""));
     claim(&broker, &hub);
     let edge = edge.start();
     pass(&edge, "gate", 0, "");
     wait_until("the edge to publish", || waiting(&broker) == Some(1));
-    let model = edge.status()["model"].as_str().unwrap()[..16].to_owned();
     with_stream(
         &broker,
         NO_ZONE,
         async |context: &Context, stream: Stream| {
             let sent = stream.get_raw_message(1).await.unwrap();
-            let mut foreign = sent.payload.to_vec();
-            let place = foreign
-                .windows(16)
-                .position(|it| it == model.as_bytes())
-                .unwrap();
-            foreign[place..place + 16].fill(b'0');
             for (subject, payload) in [
                 (sent.subject.to_string(), sent.payload),
                 (NO_ZONE.to_owned(), "\x01nonsense".into()),
-                (NO_ZONE.to_owned(), "\x09from the future".into()),
-                (NO_ZONE.to_owned(), foreign.into()),
             ] {
-                context
-                    .publish(subject, payload)
-                    .await
-                    .unwrap()
-                    .await
-                    .unwrap();
+                let stored = context.publish(subject, payload).await.unwrap();
+                stored.await.unwrap();
             }
         },
     )
@@ -196,15 +183,9 @@ fn a_repeated_message_has_no_effect_and_other_models_and_nonsense_are_counted() 
     pass(&edge, "gate", 1, "");
     let daemon = hub.start();
     assert_eq!(ended_tracks(&hub, 2), ["0", "1"]);
-    wait_for_count(&daemon, "gate", "/refused/other_model", 1);
+    wait_until("the stream to empty", || waiting(&broker) == Some(0));
     assert_eq!(daemon.camera("gate")["accepted"], 2);
-    assert_eq!(
-        daemon.status()["dropped"]["hub"],
-        json!({ "malformed": 1, "other_version": 1 })
-    );
-    let url = ["status", "--url", &daemon.url];
-    let shown = String::from_utf8(harness::reidd().args(url).output().unwrap().stdout).unwrap();
-    assert!(shown.contains("other_model"), "{shown}");
+    assert_eq!(daemon.status()["dropped"]["hub"], json!({ "malformed": 1 }));
 }
 
 #[test]
@@ -309,19 +290,24 @@ fn a_full_spool_pushes_back_and_loses_nothing() {
 
 #[test]
 #[ignore = "needs nats-server"]
-fn observations_age_out_of_the_stream_and_the_hub_says_what_it_missed() {
+fn observations_age_out_only_if_asked_to_and_the_hub_counts_what_it_missed() {
     let broker = Broker::nats("").started();
-    let (hub, edge) = (hub(&broker, ""), edge(&broker, ""));
-    let (daemon, edge) = (hub.start(), edge.start());
+    let (hub, edge_site) = (hub(&broker, ""), edge(&broker, ""));
+    let (daemon, edge) = (hub.start(), edge_site.start());
     pass(&edge, "gate", 0, "");
     hub.wait_for_events("track.ended", 1);
+    let age = async |_: &_, stream: Stream| stream.cached_info().config.max_age.as_secs();
+    assert_eq!(
+        with_stream(&broker, NO_ZONE, age),
+        Some(0),
+        "it has no limit"
+    );
     let keep_for = |daemon: &Daemon, seconds| {
         hub.configure(&format!(
             "{}hub: {{ retention: {seconds}s }}\n{CAMERAS}",
             broker.yaml("nats", "")
         ));
         assert!(daemon.reload());
-        let age = async |_: &_, stream: Stream| stream.cached_info().config.max_age.as_secs();
         wait_until("the new limit", || {
             with_stream(&broker, NO_ZONE, age) == Some(seconds)
         });
@@ -335,11 +321,13 @@ fn observations_age_out_of_the_stream_and_the_hub_says_what_it_missed() {
         with_stream(&broker, NO_ZONE, state)
             .is_some_and(|it| it.last_sequence == 2 && it.messages == 0)
     });
-    let daemon = hub.start();
+    edge.stop();
+    let (daemon, edge) = (hub.start(), edge_site.start());
     keep_for(&daemon, 600);
     pass(&edge, "gate", 2, "");
     assert_eq!(ended_tracks(&hub, 2), ["0", "2"]);
     daemon.wait_for_log("missed observations");
+    assert_eq!(daemon.status()["dropped"]["hub"], json!({ "missed": 1 }));
 }
 
 #[test]
@@ -398,4 +386,5 @@ fn a_hub_learns_from_an_edges_sketches_and_goes_on_taking_its_observations() {
         found["matches"][0]["track"]["track"] == "late"
     });
     assert_eq!(edge.status()["model"], configured);
+    assert!(!hub.log().contains("no sketches"));
 }

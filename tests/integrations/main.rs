@@ -5,6 +5,7 @@ mod cluster;
 mod frigate;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod held;
 mod hosts;
 mod manual;
 mod mqtt;

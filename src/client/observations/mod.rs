@@ -6,6 +6,7 @@
 //! Each version has its own frozen types, with a conversion from the
 //! one before.
 
+mod check_in;
 #[cfg(test)]
 mod tests;
 mod v1;
@@ -14,6 +15,7 @@ mod v2;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::check_in::{CHECK_IN_SUFFIX, CheckIn, Standing};
 use self::v1::{Described, Rectangle};
 pub use self::v2::{Batch, Entry};
 use super::word;
@@ -73,9 +75,10 @@ pub fn decode<T: Message>(bytes: &[u8]) -> Result<T, Rejection> {
     let read = match bytes.split_first() {
         Some((1, rest)) => postcard::from_bytes::<T::V1>(rest).map(Into::into),
         Some((&VERSION, rest)) => postcard::from_bytes(rest),
+        Some((0, _)) => return Err(refused("malformed", "it has no version".to_owned())),
         Some((version, _)) => {
             let message = format!(
-                "it is of version {version}, and this reidd reads 1 to {VERSION}: upgrade hubs before edges"
+                "it is of version {version}, and this reidd reads 1 to {VERSION}: upgrade it"
             );
             return Err(refused("other_version", message));
         }
@@ -103,7 +106,8 @@ fn to_quality(bits: u8) -> Quality {
     raised.fold(Quality::default(), |quality, (_, flag)| quality.with(flag))
 }
 
-fn name_of(model: &Model) -> &str {
+/// A model's name between hosts.
+pub fn name_of(model: &Model) -> &str {
     &model.checksum()[..MODEL_DIGITS]
 }
 
@@ -170,6 +174,15 @@ impl Entry {
         Timestamp::from_millis(self.millis)
     }
 
+    /// The name of the model that described its crop, if it has one.
+    pub fn model(&self) -> Option<&str> {
+        self.crop.as_ref().map(|crop| crop.model.as_str())
+    }
+
+    pub fn lacks_sketch(&self) -> bool {
+        self.crop.is_some() && self.sketch.is_none()
+    }
+
     /// What a hub that runs `model` hands to its pipeline.
     pub fn into_submission(self, model: &Model) -> Submission {
         let mut item = Submission {
@@ -210,7 +223,7 @@ impl Entry {
             Payload::Refused(Rejection::Other {
                 reason: "other_model",
                 message: format!(
-                    "the edge uses model {other:?} and this hub {own:?}: give both the same `model`"
+                    "it was described by model {other:?}, and both hosts now use {own:?}"
                 ),
             })
         };

@@ -42,8 +42,9 @@ pub struct Hub {
     pub broker: Option<String>,
     /// The longest that an observation waits for earlier ones from other edges.
     pub wait: Period,
-    /// An observation that no hub has taken leaves the broker after this long.
-    pub retention: Period,
+    /// An observation that no hub has taken is deleted from the broker after this long, and so is
+    /// lost. By default it waits for ever.
+    pub retention: Option<Period>,
     /// How much may wait in the broker for each zone. Past this, edges spool. The default is 1GB.
     pub max_bytes: Size,
     /// How many servers of a NATS cluster keep each observation.
@@ -64,7 +65,7 @@ impl Default for Hub {
         Self {
             broker: None,
             wait: Period::seconds(1),
-            retention: Period::seconds(3600),
+            retention: None,
             max_bytes: Size(1_000_000_000),
             replicas: 1,
             replaces: None,
@@ -80,7 +81,7 @@ pub(super) fn settle(config: &mut Config) -> Result<(), Problem> {
             let message = format!("{} is past the limit of {LONGEST_WAIT}", hub.wait);
             return Err(Problem::new("hub.wait", message));
         }
-        if hub.retention < SHORTEST_RETENTION {
+        if hub.retention.is_some_and(|it| it < SHORTEST_RETENTION) {
             let message = format!("must be {SHORTEST_RETENTION} or more");
             return Err(Problem::new("hub.retention", message));
         }

@@ -7,15 +7,19 @@ use async_nats::jetstream::consumer::pull;
 use async_nats::jetstream::message::Acker;
 use async_nats::jetstream::stream::Stream;
 
+use super::held::{Held, Obstacle};
+use super::progress::Progress;
 use crate::client::nats::Connection;
-use crate::client::observations::{Batch, decode};
+use crate::client::observations::{Batch, CheckIn, Entry, decode};
 use crate::client::{ClientError, position};
 use crate::domain::Timestamp;
-use crate::pipeline::{Handle, Mark, Submission, Timing};
+use crate::pipeline::{Alarm, Handle, Mark, Payload, Rejection, Submission, Timing};
 
 const BATCHES_A_PULL: usize = 64;
 /// A session that fails starts a new consumer, so nothing has to time out to come again.
-const NEVER_SOON: Duration = Duration::from_secs(600);
+const NEVER_SOON: Duration = Duration::from_secs(366 * 24 * 3600);
+/// The server removes a consumer that no hub has used for this long.
+const ABANDONED: Duration = Duration::from_secs(600);
 
 /// An item for the pipeline, and then a message to acknowledge.
 pub type Step = (Option<Submission>, Option<Acker>);
@@ -25,8 +29,11 @@ pub struct EdgeReader {
     pub messages: pull::Stream,
     /// The store id of its edge.
     edge: String,
-    /// The number of the last entry taken.
-    last: i64,
+    progress: Progress,
+    held: Held,
+    /// The number of the last entry that this reader took or held.
+    latest: i64,
+    alarm: Alarm,
     delivered: u64,
 }
 
@@ -52,7 +59,7 @@ impl EdgeReader {
             durable_name: Some(name),
             filter_subject: subject.clone(),
             ack_wait: NEVER_SOON,
-            inactive_threshold: NEVER_SOON,
+            inactive_threshold: ABANDONED,
             max_ack_pending: -1,
             ..Default::default()
         };
@@ -65,7 +72,10 @@ impl EdgeReader {
             .messages();
         Ok(Self {
             messages: messages.await.map_err(|cause| nats.failed(&task, &cause))?,
-            last: saved.and_then(|number| number.parse().ok()).unwrap_or(0),
+            progress: Progress::from_text(&saved.unwrap_or_default()),
+            held: Held::default(),
+            latest: 0,
+            alarm: handle.alarm("hub"),
             delivered: 0,
             subject,
             edge,
@@ -73,11 +83,13 @@ impl EdgeReader {
     }
 
     /// The steps that a message makes, with their times, and whether more of their age follow.
+    /// `edge` is its latest check-in.
     pub fn take(
         &mut self,
         handle: &Handle,
         nats: &Connection,
         message: Message,
+        edge: Option<&CheckIn>,
     ) -> Result<(Vec<(Timestamp, Step)>, bool), ClientError> {
         self.delivered += 1;
         let info = message
@@ -86,45 +98,123 @@ impl EdgeReader {
             .filter(|it| it.consumer_sequence == self.delivered);
         let lost = || nats.refused(format!("skipped a message of edge {}", self.edge));
         let mut more = info.ok_or_else(lost)?.pending > 0;
+        if self.held.stops_all() {
+            return Ok((Vec::new(), false));
+        }
         let (message, acker) = message.split();
-        let mut steps = Vec::new();
+        let (mut steps, held_before) = (Vec::new(), self.held.entries);
         match decode::<Batch>(&message.payload) {
             Ok(batch) => {
                 more |= batch.more;
-                self.unpack(handle, batch, &mut steps);
+                self.check_for_gap(handle, &batch);
+                for (number, entry) in batch.entries {
+                    let time = entry.time();
+                    let item = self.take_entry(handle, number, entry, edge);
+                    steps.extend(item.map(|item| (time, (Some(item), None))));
+                }
+            }
+            Err(rejection) if rejection.reason() == "other_version" => {
+                let cause = "they come from a later release than the hub's: upgrade the hub";
+                self.held.unreadable = Some(cause.to_owned());
             }
             Err(rejection) => handle.count_dropped("hub", &rejection),
         }
-        let (time, (item, _)) = steps.pop().unwrap_or((Timestamp::MIN, (None, None)));
-        steps.push((time, (item, Some(acker))));
+        if self.held.entries == held_before && self.held.unreadable.is_none() {
+            let (time, (item, _)) = steps.pop().unwrap_or((Timestamp::MIN, (None, None)));
+            steps.push((time, (item, Some(acker))));
+        } else if let Some(cause) = self.held.cause() {
+            self.held.bytes += message.payload.len() as u64;
+            let edge = &self.edge;
+            (self.alarm).raise(format!(
+                "observations of edge {edge} wait unread, since {cause}"
+            ));
+        }
         Ok((steps, more))
     }
 
-    fn unpack(&mut self, handle: &Handle, batch: Batch, steps: &mut Vec<(Timestamp, Step)>) {
-        if self.last > 0 && batch.previous > Some(self.last) {
-            handle.alarm("hub").notice(format!(
-                "missed observations: some of edge {} left the broker unread; if this hub was \
-                 down, raise hub.retention",
-                self.edge
-            ));
+    fn check_for_gap(&self, handle: &Handle, batch: &Batch) {
+        let through = self.progress.through;
+        if let Some(previous) = batch.previous.filter(|&it| through > 0 && it > through) {
+            self.count_missed(handle, previous.abs_diff(through));
         }
-        for (number, entry) in batch.entries {
-            if number <= self.last {
-                continue;
+    }
+
+    fn count_missed(&self, handle: &Handle, count: u64) {
+        let message = format!(
+            "missed observations: up to {count} of edge {} left the broker unread; if \
+             hub.retention is set, raise it or remove it",
+            self.edge
+        );
+        self.alarm.notice(&message);
+        let reason = "missed";
+        handle.count_all_dropped("hub", &Rejection::Other { reason, message }, count);
+    }
+
+    /// There is no item for an entry that is a repeat, or is held.
+    fn take_entry(
+        &mut self,
+        handle: &Handle,
+        number: i64,
+        entry: Entry,
+        edge: Option<&CheckIn>,
+    ) -> Option<Submission> {
+        if number <= self.latest || self.progress.has_taken(&entry.camera, number) {
+            return None;
+        }
+        self.latest = number;
+        let obstacle = Obstacle::find(handle, &entry);
+        if let Some(obstacle) = &obstacle
+            && !self.held.has_camera(&entry.camera)
+            && !edge.is_some_and(|edge| obstacle.is_permanent(number, edge))
+        {
+            (self.held).add_camera(entry.camera.clone(), number, obstacle.clone());
+        }
+        if self.held.has_camera(&entry.camera) {
+            self.held.entries += 1;
+            self.progress.hold(&entry.camera, number);
+            return None;
+        }
+        self.progress.take(&entry.camera, number);
+        if obstacle.is_none() && entry.lacks_sketch() && handle.config().learning.enabled {
+            handle.alarm(format!("edge {}", self.edge)).notice(
+                "it sends no sketches, so this hub learns nothing from its cameras: set \
+                 `learning: { enabled: true }` on the edge too",
+            );
+        }
+        let item = match obstacle {
+            Some(Obstacle::UnlistedCamera(camera)) => {
+                handle.count_dropped("hub", &Rejection::UnknownCamera { camera });
+                // This only carries the position.
+                Submission::new(handle.config().cameras[0].id.clone(), Payload::Nothing)
             }
-            self.last = number;
-            let time = entry.time();
-            let item = Submission {
-                // The position must never pass over an item that is not committed.
-                in_order: true,
-                timing: Timing::Waited,
-                mark: Some(Mark::Position {
-                    name: position_name(&self.subject),
-                    value: number.to_string(),
-                }),
-                ..entry.into_submission(handle.model())
-            };
-            steps.push((time, (Some(item), None)));
+            // One of another model is refused, and counted for its camera.
+            _ => entry.into_submission(handle.model()),
+        };
+        Some(Submission {
+            // The position must never pass over an item that is not committed.
+            in_order: true,
+            timing: Timing::Waited,
+            mark: Some(Mark::Position {
+                name: position_name(&self.subject),
+                value: self.progress.to_text(),
+            }),
+            ..item
+        })
+    }
+
+    /// What is held, which is not known until a message has been read.
+    pub fn held(&self) -> Option<&Held> {
+        (self.delivered > 0).then_some(&self.held)
+    }
+
+    /// The broker has no message of this edge, so any that were held have expired or been purged.
+    pub fn note_emptied(&mut self, handle: &Handle) {
+        if !self.held.is_empty() {
+            let lost = std::mem::take(&mut self.held).entries;
+            if lost > 0 {
+                self.count_missed(handle, lost);
+            }
+            self.alarm.clear();
         }
     }
 }

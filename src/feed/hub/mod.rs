@@ -2,18 +2,23 @@
 //!
 //! Each entry's number is committed with it, and anything up to that number is skipped, so
 //! redelivery has no second effect. A message is acknowledged, and so deleted, once all its entries
-//! are committed.
+//! are committed. One that holds an entry which this hub cannot use stays in the broker, and both
+//! hosts show a fault.
 
+mod held;
 mod lane;
 mod merge;
+mod progress;
 mod zone;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::task::Poll;
 use std::time::Duration;
 
+use async_nats::Message;
 use async_nats::jetstream::message::Acker;
 use futures_util::future::try_join_all;
+use futures_util::stream::select_all;
 use futures_util::{FutureExt, StreamExt};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
@@ -23,9 +28,10 @@ use self::merge::{Merge, Next};
 use self::zone::{Zone, busy_subjects};
 use super::in_flight::InFlight;
 use crate::client::nats::Connection;
-use crate::client::observations::Channel;
+use crate::client::observations::{CHECK_IN_SUFFIX, Channel, CheckIn, Standing};
 use crate::client::{ClientError, Retry, position, read_store};
 use crate::config::{Broker, Hub};
+use crate::domain::CameraId;
 use crate::pipeline::{Backlog, Handle, Submission, Timing, host_time};
 use crate::store::{Lineage, Reader};
 
@@ -35,6 +41,8 @@ const SURVEY: Duration = Duration::from_millis(500);
 const LONGEST_HOLD: Duration = Duration::from_secs(10);
 /// Edges, counted once for each zone.
 const MAX_LANES: usize = 4096;
+/// What is held of one edge may fill `hub.max_bytes` divided by this, before the edge is paused.
+const HELD_SHARE: u64 = 8;
 /// The position that tells a hub's later runs from its first.
 const HAS_RUN: &str = "hub";
 
@@ -44,6 +52,8 @@ pub struct Zones {
     pub broker: Broker,
     pub hub: Hub,
     pub channels: BTreeSet<Channel>,
+    /// So that a reload which adds one starts afresh, and reads what was held.
+    pub cameras: BTreeSet<CameraId>,
 }
 
 /// What outlasts a session.
@@ -51,6 +61,10 @@ struct Consumer<'a> {
     handle: &'a Handle,
     hub: &'a Hub,
     zones: Vec<Zone>,
+    /// The subjects of those that it owns.
+    owned: BTreeSet<String>,
+    /// The latest of each edge, by the subject of its observations.
+    check_ins: HashMap<String, CheckIn>,
     retry: Retry,
     in_flight: InFlight<Option<Acker>>,
     /// The observations that gathered at the broker or on edges, until all are read.
@@ -71,6 +85,8 @@ impl Zones {
             handle,
             hub: &self.hub,
             zones: self.channels.iter().map(zone).collect(),
+            owned: BTreeSet::new(),
+            check_ins: HashMap::new(),
             retry: Retry::new(handle, "hub"),
             in_flight: InFlight::new(handle),
             backlog: Some(backlog),
@@ -87,7 +103,11 @@ impl Zones {
             let ended = stop.run_until_cancelled(session).await;
             // The next session reads the saved positions, which must be final by then.
             while consumer.in_flight.next().await.is_some() {}
-            let Some(Err(failure)) = ended else { return };
+            let failure = match ended {
+                Some(Ok(())) => continue,
+                Some(Err(failure)) => failure,
+                None => return,
+            };
             if consumer.last_contact.elapsed() > LONGEST_HOLD && !consumer.awaits_first_crop() {
                 (consumer.backlog, consumer.catching_up) = (None, false);
             }
@@ -109,10 +129,11 @@ impl Consumer<'_> {
             && config.cameras.iter().all(|it| it.silent_after.is_none())
     }
 
-    async fn consume(
-        &mut self,
-        nats: &Connection,
-    ) -> Result<std::convert::Infallible, ClientError> {
+    /// Succeeds only when held observations are to be read again, by another session.
+    async fn consume(&mut self, nats: &Connection) -> Result<(), ClientError> {
+        let subjects = self.zones.iter().map(|zone| &zone.channel.subject);
+        let subscriptions = subjects.map(|it| nats.subscribe(format!("{it}.*{CHECK_IN_SUFFIX}")));
+        let mut check_ins = select_all(try_join_all(subscriptions).await?);
         let store = read_store(self.handle, Reader::lineage).await?;
         let (mut lanes, mut merge) = (Vec::new(), Merge::new(self.hub.wait.0));
         let (mut survey_due, mut turn) = (Instant::now(), 0);
@@ -139,10 +160,17 @@ impl Consumer<'_> {
             });
             tokio::select! {
                 biased;
+                Some(request) = check_ins.next() => {
+                    self.answer(nats, request, &lanes).await;
+                    if lanes.iter().any(|lane| self.can_give_up(lane)) {
+                        return Ok(());
+                    }
+                }
                 (place, message) = receive => {
                     let message = message.ok_or_else(|| nats.refused("ended a consumer"))?;
                     let message = message.map_err(|cause| nats.failed("deliver", &cause))?;
-                    let (steps, more) = lanes[place].take(self.handle, nats, message)?;
+                    let edge = self.check_ins.get(&lanes[place].subject);
+                    let (steps, more) = lanes[place].take(self.handle, nats, message, edge)?;
                     merge.push(place, steps, more, Instant::now());
                     turn = place + 1;
                 }
@@ -150,6 +178,35 @@ impl Consumer<'_> {
                 () = sleep_until(wake) => {}
             }
         }
+    }
+
+    /// Tells an edge how it stands. Only the hub that owns the zone does.
+    async fn answer(&mut self, nats: &Connection, request: Message, lanes: &[EdgeReader]) {
+        let subject = request
+            .subject
+            .strip_suffix(CHECK_IN_SUFFIX)
+            .unwrap_or_default();
+        let (zone, _) = subject.rsplit_once('.').unwrap_or_default();
+        let (Some(inbox), true) = (request.reply, self.owned.contains(zone)) else {
+            return;
+        };
+        let Some(lane) = lanes.iter().find(|lane| lane.subject == subject) else {
+            return nats.reply(inbox, &Standing::default()).await;
+        };
+        if let Ok(check_in) = serde_json::from_slice(&request.payload) {
+            self.check_ins.insert(lane.subject.clone(), check_in);
+        }
+        if let Some(held) = lane.held() {
+            let standing = held.standing(self.hub.max_bytes.0 / HELD_SHARE);
+            nats.reply(inbox, &standing).await;
+        }
+    }
+
+    fn can_give_up(&self, lane: &EdgeReader) -> bool {
+        let held = lane.held().filter(|held| !held.is_empty());
+        held.is_some_and(|held| {
+            (self.check_ins.get(&lane.subject)).is_some_and(|edge| held.can_give_up(edge))
+        })
     }
 
     /// Hands in what is ready, and says when more will be.
@@ -196,14 +253,22 @@ impl Consumer<'_> {
             .iter()
             .map(|zone| zone.claim(nats, self.hub, store));
         for (zone, stream) in self.zones.iter().zip(try_join_all(claims).await?) {
+            let prefix = format!("{}.", zone.channel.subject);
             let Some(stream) = stream else {
-                let prefix = format!("{}.", zone.channel.subject);
+                self.owned.remove(&zone.channel.subject);
                 if lanes.iter().any(|lane| lane.subject.starts_with(&prefix)) {
                     return Err(nats.refused(format!("has given {} away", zone.channel.zone)));
                 }
                 continue;
             };
-            for subject in busy_subjects(nats, &stream).await? {
+            self.owned.insert(zone.channel.subject.clone());
+            let busy = busy_subjects(nats, &stream).await?;
+            for lane in lanes.iter_mut() {
+                if lane.subject.starts_with(&prefix) && !busy.contains(&lane.subject) {
+                    lane.note_emptied(self.handle);
+                }
+            }
+            for subject in busy {
                 if lanes.iter().any(|lane| lane.subject == subject) {
                     continue;
                 }

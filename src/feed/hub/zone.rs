@@ -78,7 +78,8 @@ impl Zone {
             subjects: vec![format!("{}.*", self.channel.subject)],
             retention: RetentionPolicy::WorkQueue,
             discard: DiscardPolicy::New,
-            max_age: hub.retention.0,
+            // Zero means no limit.
+            max_age: hub.retention.unwrap_or_default().0,
             max_bytes: hub.max_bytes.0.try_into().unwrap_or(i64::MAX),
             num_replicas: hub.replicas,
             ..Default::default()

@@ -23,7 +23,7 @@ impl Edge {
     ) -> Result<Vec<u8>, Rejection> {
         if self.bytes >= self.spool.max_bytes {
             let cause = format!(
-                "the spool has reached its limit of {} bytes: bring the broker back",
+                "the spool has reached its limit of {} bytes: mend the fault of `edge`",
                 self.spool.max_bytes
             );
             self.alarm.raise(&cause);
