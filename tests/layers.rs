@@ -103,6 +103,7 @@ fn the_matchers_parts_use_only_those_after_them() {
         "transcript",
         "apply",
         "policy",
+        "mapping",
         "evidence",
         "gallery",
         "settings",
@@ -160,9 +161,7 @@ fn each_backend_stays_in_its_module() {
     ] {
         let pattern = Regex::new(pattern).unwrap();
         for source in sources().iter().filter(|source| source.module != home) {
-            // Only the environment can turn off ONNX Runtime's telemetry.
-            let code = (source.code).replace(r#"unsafe { std::env::set_var(SWITCH, "1") }"#, "");
-            assert_eq!(pattern.find(&code), None, "in {:?}", source.path);
+            assert_eq!(pattern.find(&source.code), None, "in {:?}", source.path);
         }
     }
 }

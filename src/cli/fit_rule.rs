@@ -27,6 +27,12 @@ pub struct Args {
     /// The number of sites to draw
     #[arg(long, value_name = "N", default_value_t = 3000, value_parser = clap::value_parser!(u32).range(6..=20_000))]
     sites: u32,
+    /// The number of sites with overlapping cameras to draw after those
+    #[arg(long, value_name = "N", default_value_t = 500, value_parser = clap::value_parser!(u32).range(4..=20_000))]
+    overlapping_sites: u32,
+    /// Keep the bundled rule's other networks, and fit only those for overlapping cameras
+    #[arg(long, conflicts_with = "sites")]
+    only_overlapping: bool,
     #[command(flatten)]
     format: Format,
 }
@@ -48,7 +54,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             &bar,
         )?);
     }
-    let fitted = training::rule::fit(&sets, args.sites as usize, &bar);
+    let sites = (!args.only_overlapping).then_some(args.sites as usize);
+    let fitted = training::rule::fit(&sets, sites, args.overlapping_sites as usize, &bar);
     bar.clear();
     let text = serde_json::to_string(&fitted.rule)? + "\n";
     training::write_atomically(&args.out, text.as_bytes())?;

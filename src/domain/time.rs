@@ -45,6 +45,11 @@ impl Timestamp {
         (self.0 - earlier.0) as f64 / 1000.0
     }
 
+    /// The instant so many seconds later, or earlier if they are negative.
+    pub(crate) fn shifted(self, seconds: f32) -> Self {
+        Self::from_millis(self.0.saturating_add((1000.0 * seconds) as i64))
+    }
+
     fn from_unix_number(number: f64) -> Option<Self> {
         let millis = if number < FIRST_MILLISECONDS {
             number * 1000.0

@@ -1,13 +1,15 @@
 //! When each question is asked. Every step here gathers evidence, hands it to the policy, and has
 //! the answer applied.
 
+mod cuts;
+mod overlaps;
+mod regrouping;
+
 use std::sync::Arc;
 
 use super::apply::{Editor, Predecessor};
-use super::evidence::{Candidate, Candidates, Continuation, Halves, Vectors, overlap};
-use super::gallery::{
-    CameraIndex, FIRST_CROPS, Gallery, IdentitySlot, Origin, Sample, Stage, TrackSlot,
-};
+use super::evidence::{Candidate, Candidates, Continuation, Vectors, overlap};
+use super::gallery::{CameraIndex, FIRST_CROPS, Gallery, Origin, Sample, Stage, TrackSlot};
 use super::policy::{Action, Policy, Question, Rule, Standing, Weighing};
 use super::review::Review;
 use super::settings::MatcherPart;
@@ -67,6 +69,7 @@ impl Decider {
             None => (self.begin(camera, &crop, sample), false),
         };
         self.enforce_limits(slot);
+        self.examine_pairs(slot, crop.time);
         let next = if crop.end {
             self.end(slot)
         } else if sampled {
@@ -84,7 +87,13 @@ impl Decider {
         let crops = self.gallery()[slot].crops;
         let again = crops >= FEWEST_AGAIN
             && (crops.is_power_of_two() || crops.is_multiple_of(MOST_BETWEEN));
-        if self.gallery()[slot].is_open() && (crops == FIRST_CROPS || again) {
+        let track = &self.gallery()[slot];
+        if track.is_open() && track.identity.is_none() && self.is_on_mapped_camera(slot) {
+            // A doubtful answer is put off, and tried again at every second crop.
+            if crops >= FIRST_CROPS && (crops - FIRST_CROPS).is_multiple_of(2) {
+                self.decide_if_sure(slot);
+            }
+        } else if track.is_open() && (crops == FIRST_CROPS || again) {
             self.decide(slot);
             if again && self.gallery()[slot].path.may_have_moved() {
                 self.editor.learn_look(slot);
@@ -104,6 +113,7 @@ impl Decider {
         }
         self.editor.prolong(slot, sign);
         self.enforce_limits(slot);
+        self.examine_pairs(slot, sign.time);
         if sign.thinned {
             self.decide_if_grown(slot);
         }
@@ -145,7 +155,7 @@ impl Decider {
             Continuation::for_stray(self.editor.gallery(), &mut self.vectors, camera, sample);
         for track in &tracks {
             self.transcript
-                .continuation(&self.editor, Question::Gather, track);
+                .place(&self.editor, Question::Gather, track, || track.values());
         }
         self.policy().gather(&tracks)
     }
@@ -169,23 +179,8 @@ impl Decider {
         self.editor.begin(camera, crop, sample)
     }
 
-    /// Cuts a track that has switched person, and gives the track that goes on.
-    fn cut_if_switched(&mut self, slot: TrackSlot, lasted: f64) -> Option<TrackSlot> {
-        if !self.uses(MatcherPart::Cuts) {
-            return None;
-        }
-        let change =
-            Continuation::at_change(self.editor.gallery(), &mut self.vectors, slot, lasted)?;
-        self.transcript
-            .continuation(&self.editor, Question::Cut, &change);
-        if !self.policy().cuts(&change) {
-            return None;
-        }
-        let next = self.editor.cut(slot, change.place);
-        self.enforce_limits(slot);
-        self.close(slot, Some(next), Some(EndReason::Switched));
-        self.decide(next);
-        Some(next)
+    fn is_on_mapped_camera(&self, slot: TrackSlot) -> bool {
+        self.gallery().has_floor_map(self.gallery()[slot].camera)
     }
 
     /// Does the next thing in a track's life.
@@ -209,9 +204,15 @@ impl Decider {
         let track = &self.gallery()[slot];
         let up_to_date =
             track.identity.is_some() && next.is_none() && [1, FIRST_CROPS].contains(&track.crops);
-        if !up_to_date {
+        if !up_to_date || self.is_on_mapped_camera(slot) {
             self.decide(slot);
         }
+        if self.uses(MatcherPart::Revisions)
+            && let Some(action) = self.split_by_walk(slot)
+        {
+            self.editor.apply(action);
+        }
+        self.count_trials(slot);
         self.editor.learn_look(slot);
         self.editor.close(slot, next, reason);
     }
@@ -233,9 +234,23 @@ impl Decider {
     /// Gives a track its first identity, or thinks again about the one that it has.
     fn decide(&mut self, slot: TrackSlot) -> Weighing {
         let weighing = self.weigh(slot, |_| true);
+        self.follow(slot, &weighing);
+        weighing
+    }
+
+    /// Gives a track its first identity, unless more crops are likely to change the answer.
+    fn decide_if_sure(&mut self, slot: TrackSlot) {
+        let weighing = self.weigh(slot, |_| true);
+        if self.policy().is_sure(&weighing) {
+            self.follow(slot, &weighing);
+        }
+    }
+
+    /// Does what the policy makes of a weighing.
+    fn follow(&mut self, slot: TrackSlot, weighing: &Weighing) {
         let (gallery, track) = (self.gallery(), &self.gallery()[slot]);
         let change = match track.identity {
-            None => Some(self.policy().assign(slot, &weighing)),
+            None => Some(self.policy().assign(slot, weighing)),
             Some(_) if !self.uses(MatcherPart::Revisions) => None,
             Some(identity) => {
                 let standing = Standing {
@@ -247,16 +262,26 @@ impl Decider {
                     moves: track.moves,
                     crowd: gallery.zone(track.camera).by_seen.len(),
                 };
-                self.policy().revise(&standing, &weighing)
+                self.policy().revise(&standing, weighing)
             }
         };
         if track.stage != Stage::Settled {
             self.editor.set_commonness(slot, weighing.commonness);
+            self.nominate_pairs(slot, weighing);
+        }
+        if let Some(is_scrap) = weighing.is_scrap() {
+            self.editor.set_scrap(slot, is_scrap);
         }
         if let Some((action, displaced)) = change {
             self.act(action, displaced);
         }
-        weighing
+        if weighing
+            .answers
+            .iter()
+            .any(|it| it.asked_on_floor.is_some())
+        {
+            self.merge_with_candidates(slot, weighing);
+        }
     }
 
     fn act(&mut self, action: Action, displaced: Option<TrackSlot>) {
@@ -330,65 +355,6 @@ impl Decider {
                 self.editor.learn_look(next);
             }
         }
-    }
-
-    /// Asks whether a track's identity is two people, and whether it is half of one.
-    fn regroup(&mut self, slot: TrackSlot) {
-        let Some(identity) = self.gallery()[slot].identity else {
-            return;
-        };
-        let change = self.split(identity).or_else(|| self.merge(identity));
-        if let Some(action) = change {
-            self.editor.apply(action);
-        }
-    }
-
-    fn split(&mut self, identity: IdentitySlot) -> Option<Action> {
-        if !self.uses(MatcherPart::Splits) {
-            return None;
-        }
-        let halves = Halves::of(self.editor.gallery(), &mut self.vectors, identity)?;
-        if (halves.leaving.iter()).any(|&track| self.gallery().is_pinned(track)) {
-            return None;
-        }
-        let sets = [&halves.leaving[..], &halves.staying];
-        self.transcript
-            .pair(&self.editor, Question::Split, sets, &halves.evidence);
-        let moves = self.moves(&halves.leaving);
-        self.policy().split(halves, moves)
-    }
-
-    fn merge(&mut self, identity: IdentitySlot) -> Option<Action> {
-        // An only track has just been weighed by itself.
-        if !self.uses(MatcherPart::Merges) || self.gallery()[identity].has_one_track() {
-            return None;
-        }
-        let mut found =
-            Candidates::for_identity(self.editor.gallery(), &mut self.vectors, identity).found;
-        found.retain(|other| !self.gallery().are_held_apart(identity, other.identity));
-        let own = &self.editor.gallery()[identity].tracks;
-        for other in &found {
-            self.transcript.pair(
-                &self.editor,
-                Question::Merge,
-                [own, &other.tracks],
-                &other.evidence,
-            );
-        }
-        let crowd = self
-            .gallery()
-            .zone(self.gallery()[own[0]].camera)
-            .by_seen
-            .len();
-        self.policy().merge(identity, &found, crowd, |other| {
-            self.moves(own).max(self.moves(other))
-        })
-    }
-
-    /// How often all of these tracks have changed identity.
-    fn moves(&self, tracks: &[TrackSlot]) -> u8 {
-        let moves = tracks.iter().map(|&slot| self.gallery()[slot].moves);
-        moves.min().unwrap_or(0)
     }
 }
 

@@ -17,7 +17,7 @@ use super::evidence::Vectors;
 use super::gallery::{Gallery, Stage, TrackSlot};
 use super::policy::Rule;
 use super::records::{self, Change, RestoreError};
-use super::reports::{self, LinkReport};
+use super::reports::{self, LinkReport, OverlapReport};
 use super::search::{Likeness, Query, Search};
 use super::settings::{MatcherPart, Settings};
 use super::transcript::{Asked, Transcript};
@@ -306,6 +306,11 @@ impl Matcher {
     /// The stated links and those learnt, in the order of their cameras.
     pub(crate) fn links(&self) -> Vec<LinkReport> {
         reports::links(self.gallery())
+    }
+
+    /// The pairs of cameras that have a floor map.
+    pub(crate) fn overlaps(&self) -> Vec<OverlapReport> {
+        reports::overlaps(self.gallery())
     }
 
     /// Begins a search for the identities that look most like a picture. Naming the camera that took

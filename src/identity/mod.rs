@@ -10,6 +10,7 @@
 //! | `decider`, `transcript`, `review` | When each question is asked, and the accounts of that for fitting and for quality |
 //! | `apply` | The one place that changes the gallery |
 //! | `policy` | From evidence to probabilities, and from those to actions |
+//! | `mapping` | Finding and checking the floor maps between cameras |
 //! | `evidence` | Named numbers about a track and a candidate |
 //! | `gallery`, `settings` | What is known, and the hard limits |
 
@@ -17,6 +18,7 @@ mod apply;
 mod decider;
 mod evidence;
 mod gallery;
+mod mapping;
 mod matcher;
 mod policy;
 mod records;
@@ -35,7 +37,7 @@ pub use policy::{FORMAT as RULE_FORMAT, Input, Layer, Network, Question, Rule, p
 pub use records::RestoreError;
 #[cfg(test)]
 pub use records::kinds::record_kinds;
-pub use reports::LinkReport;
+pub use reports::{LinkReport, OverlapReport};
 pub use review::Review;
 pub use search::{Among, Likeness, Query, Search, TRACKS_A_STEP};
 pub use settings::{CameraSettings, MatcherPart, Settings, StatedLink};

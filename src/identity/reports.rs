@@ -33,6 +33,37 @@ pub struct LinkReport {
     pub stated: bool,
 }
 
+/// Two cameras that see the same floor.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OverlapReport {
+    /// The two cameras, in the order of their ids.
+    pub cameras: [CameraId; 2],
+    /// The floor map's median error, in heights of a person.
+    pub error: f64,
+    /// How far the second camera's clock is ahead of the first's. reidd allows for this when it
+    /// compares positions.
+    pub clock_offset_seconds: f64,
+}
+
+/// The pairs that have a floor map, in the order of their cameras' ids.
+pub fn overlaps(gallery: &Gallery) -> Vec<OverlapReport> {
+    let mut reports = Vec::new();
+    for (pair, overlap) in &gallery.overlaps {
+        let Some(map) = &overlap.map else { continue };
+        let mut cameras = [pair.0, pair.1].map(|camera| gallery[camera].id.clone());
+        let sign = if cameras.is_sorted() { 1.0 } else { -1.0 };
+        cameras.sort();
+        reports.push(OverlapReport {
+            cameras,
+            error: rounded(map.error, 3),
+            // Adding zero turns a negative zero into zero.
+            clock_offset_seconds: rounded(sign * map.alignment.offset, 1) + 0.0,
+        });
+    }
+    reports.sort_by(|a, b| a.cameras.cmp(&b.cameras));
+    reports
+}
+
 pub(super) fn rounded(value: f32, decimals: i32) -> f64 {
     (f64::from(value) * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals)
 }

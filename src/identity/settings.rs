@@ -78,6 +78,8 @@ pub enum MatcherPart {
     Cuts,
     /// Using where a crop stood in its frame
     Positions,
+    /// Learning which cameras overlap, and their floor maps
+    Overlaps,
 }
 
 /// One camera's settings.

@@ -3,7 +3,7 @@
 use super::apply::Editor;
 use super::evidence::{Continuation, Pair};
 use super::gallery::TrackSlot;
-use super::policy::{Question, Weighing};
+use super::policy::{Competition, FloorMerge, Question, Rule, Weighing};
 use crate::domain::{Timestamp, TrackKey};
 
 pub struct Asked {
@@ -46,30 +46,74 @@ impl Transcript {
         asked.last_mut()
     }
 
+    /// Writes down a merge or a split.
     pub fn pair(
         &mut self,
         editor: &Editor,
+        rule: &Rule,
         question: Question,
         sets: [&[TrackSlot]; 2],
         pair: &Pair,
     ) {
         self.write(editor, question, sets, || pair.values());
+        if self.0.is_some()
+            && let Some(inputs) = FloorMerge::inputs(rule, question, pair)
+        {
+            self.write(editor, Question::FloorMerge, sets, || inputs);
+        }
+        self.geometry(editor, sets, &Competition::NONE, pair);
+    }
+
+    fn geometry(
+        &mut self,
+        editor: &Editor,
+        sets: [&[TrackSlot]; 2],
+        competition: &Competition,
+        pair: &Pair,
+    ) {
+        if self.0.is_some()
+            && let Some(inputs) = competition.inputs(pair)
+        {
+            self.write(editor, Question::Geometry, sets, || inputs);
+        }
     }
 
     pub fn weighing(&mut self, editor: &Editor, track: TrackSlot, weighing: &Weighing) {
         self.write(editor, Question::New, [&[track], &[]], || {
             weighing.asked.clone()
         });
+        if let Some(asked) = &weighing.asked_on_floor {
+            self.write(editor, Question::FloorNew, [&[track], &[]], || {
+                asked.clone()
+            });
+        }
         for answer in &weighing.answers {
             let sets = [&[track], &answer.candidate.tracks[..]];
-            self.pair(editor, Question::Link, sets, &answer.candidate.evidence);
+            self.write(editor, Question::Link, sets, || {
+                answer.candidate.evidence.values()
+            });
             self.write(editor, Question::Choice, sets, || answer.asked.clone());
+            if let Some(asked) = &answer.asked_on_floor {
+                self.write(editor, Question::FloorChoice, sets, || asked.clone());
+                self.geometry(
+                    editor,
+                    sets,
+                    &answer.competition,
+                    &answer.candidate.evidence,
+                );
+            }
         }
     }
 
-    pub fn continuation(&mut self, editor: &Editor, question: Question, about: &Continuation) {
-        if let Some(asked) = self.write(editor, question, [&[about.track], &[]], || about.values())
-        {
+    /// Writes down a question about a place in a track.
+    pub fn place(
+        &mut self,
+        editor: &Editor,
+        question: Question,
+        about: &Continuation,
+        values: impl FnOnce() -> Vec<f32>,
+    ) {
+        if let Some(asked) = self.write(editor, question, [&[about.track], &[]], values) {
             asked.until = Some(editor.gallery()[about.track].samples.recent[about.place - 1].until);
         }
     }

@@ -52,7 +52,7 @@ const BY_IDENTITY: Tie = Tie::Identity(&["identity"]);
 #[rustfmt::skip]
 const TABLES: &[(&str, Holds)] = &[
     ("meta", Holds::Nothing),
-    ("positions", Holds::Exempt("of crops it has only the digests of a frozen picture")),
+    ("positions", Holds::Nothing),
     ("erasures", Holds::Nothing),
     ("model", Holds::Exempt("it is what the configuration names")),
     ("learning", Holds::Exempt("a fitted model cannot be unpicked, and the next fit replaces it")),
@@ -165,6 +165,9 @@ mod tests {
         ("Identity", true),
         ("Track", true),
         ("Pins", true),
+        ("Trail", true),
+        // A floor map keeps boxes, but with no time, track or appearance.
+        ("Overlap", false),
     ];
 
     fn names(db: &Connection, sql: &str) -> BTreeSet<String> {
@@ -213,7 +216,7 @@ mod tests {
             };
             let time = Timestamp::from_millis(1_700_000_000_000);
             let mut crop = Observation::new("gate".parse().unwrap(), time, vec![1.0, 0.0].into());
-            crop.end = true;
+            (crop.end, crop.position) = (true, "0,0,40,100".parse().ok());
             let track = matcher.observe(crop).unwrap().track_key;
             let id = matcher
                 .correct(Correction::Move { track, to: None })

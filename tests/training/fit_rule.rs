@@ -3,8 +3,9 @@ use super::*;
 #[test]
 fn the_same_crops_give_the_same_rule_and_it_answers_better_than_chance() {
     let data = Data::new();
-    let report = data.json("fit-rule stream.csv set.csv --sites 60 --out first.json");
-    data.json("fit-rule stream.csv set.csv --sites 60 --out second.json");
+    let report =
+        data.json("fit-rule stream.csv set.csv --sites 60 --overlapping-sites 4 --out first.json");
+    data.json("fit-rule stream.csv set.csv --sites 60 --overlapping-sites 4 --out second.json");
     assert_eq!(data.read("first.json"), data.read("second.json"));
     let rule: Value = serde_json::from_str(&data.read("first.json")).unwrap();
     assert_eq!(rule["data"], serde_json::json!(["stream.csv", "set.csv"]));

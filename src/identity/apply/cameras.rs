@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::agenda::Item;
 use super::{Editor, Record};
 use crate::domain::{CameraId, EventKind, Silence, Timestamp};
-use crate::identity::gallery::{Camera, CameraIndex, Routes, Timeline, Zone};
+use crate::identity::gallery::{Camera, CameraIndex, CameraPair, Routes, Timeline, Zone};
 use crate::identity::settings::Settings;
 
 impl Editor {
@@ -55,6 +55,14 @@ impl Editor {
             if !listed.is_empty() && stated.is_none() && !in_use.contains(&index) {
                 self.set_routes(index, Routes::default());
                 self.clear_looks(index);
+                for other in self.gallery[index].partners.clone() {
+                    self.remove_overlap(CameraPair::of(index, other));
+                }
+            }
+        }
+        for pair in Vec::from_iter(self.gallery.overlaps.keys().copied()) {
+            if self.gallery[pair.0].zone != self.gallery[pair.1].zone {
+                self.remove_overlap(pair);
             }
         }
         self.gallery.settings = settings;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::domain::{EventKind, IdentityId, Occurrence, Timestamp, TrackKey};
-use crate::identity::gallery::{CameraIndex, PastTrack, View};
+use crate::identity::gallery::{CameraIndex, CameraPair, PastTrack, View};
 
 /// A part of the gallery that is stored as one record.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,6 +16,8 @@ pub enum Record {
     Identity(IdentityId),
     Track(TrackKey),
     Pins(IdentityId),
+    Trail(TrackKey),
+    Overlap(CameraPair),
 }
 
 #[derive(Default)]

@@ -39,7 +39,11 @@ impl Editor {
             let learnt = |&it: &TrackSlot| gallery[it].learnt && gallery[it].view() == track.view();
             gallery[identity].released > 0 || gallery[identity].tracks.iter().any(learnt)
         });
-        if known || track.path.is_still() || !gallery.settings.uses(MatcherPart::Centring) {
+        if known
+            || track.is_scrap
+            || track.path.is_still()
+            || !gallery.settings.uses(MatcherPart::Centring)
+        {
             return;
         }
         let (camera, key, noise) = (track.camera, track.key, track.appearance.noise);

@@ -9,6 +9,7 @@ mod identities;
 mod ids;
 mod journal;
 mod learning;
+mod overlaps;
 mod rewrite;
 mod small_looks;
 mod time;

@@ -5,15 +5,18 @@ use std::time::Duration;
 use super::agenda::Item;
 use super::{Editor, Record};
 use crate::domain::{
-    EndReason, EventKind, Observation, SignOfLife, Timestamp, TrackId, TrackKey, TrackSummary,
+    BoundingBox, EndReason, EventKind, Observation, SignOfLife, Timestamp, TrackId, TrackKey,
+    TrackSummary,
 };
 use crate::identity::gallery::{
     CameraIndex, Origin, PastTrack, Path, Sample, Samples, Stage, Timeline, Track, TrackSlot,
-    Traffic,
+    Traffic, Trail,
 };
 
 /// A track's first decision comes this long after its first crop at the latest.
 const FIRST_DECISION: Duration = Duration::from_secs(2);
+/// On a camera with a floor map it may come this late, since another camera often settles a doubt.
+const FIRST_DECISION_ON_FLOOR: Duration = Duration::from_secs(4);
 /// A track is reviewed this long after its end, when what followed it is known.
 const REVIEW: Duration = Duration::from_secs(90);
 const MILLISECOND: Duration = Duration::from_millis(1);
@@ -33,6 +36,7 @@ impl Editor {
             None => (self.made_up_id(), Origin::MadeUp),
         };
         let slot = self.open(camera, id, origin, vec![sample]);
+        self.extend_trail(slot, crop.time, crop.position);
         self.stretch(slot, crop);
         slot
     }
@@ -72,6 +76,8 @@ impl Editor {
             appearance: samples.appearance(),
             samples,
             path,
+            trail: Trail::default(),
+            is_scrap: false,
             traffic: self.count_traffic(camera, first),
             commonness: None,
             learnt: false,
@@ -137,7 +143,11 @@ impl Editor {
         gallery.zones[zone].tracks.remove(&key);
         gallery.by_camera.remove(&(camera, first, key));
         gallery.track_by_key.remove(&key);
-        gallery.tracks.remove(slot);
+        if let Some(track) = gallery.tracks.remove(slot)
+            && (track.is_scrap || !track.trail.0.is_empty())
+        {
+            self.journal.note(Record::Trail(key));
+        }
         self.agenda.set(Item::Track(key), None);
         self.journal.note(Record::Track(key));
     }
@@ -151,6 +161,7 @@ impl Editor {
         if sampled {
             self.restyle(slot);
         }
+        self.extend_trail(slot, crop.time, crop.position);
         self.stretch(slot, crop);
         sampled
     }
@@ -165,7 +176,16 @@ impl Editor {
             }
         }
         let (first, last) = (track.first, track.last.max(sign.time));
+        if sign.time >= first {
+            self.extend_trail(slot, sign.time, sign.position);
+        }
         self.set_span(slot, first, last);
+    }
+
+    fn extend_trail(&mut self, slot: TrackSlot, time: Timestamp, position: Option<BoundingBox>) {
+        if position.is_some() {
+            self.trail_mut(slot).add(time, position);
+        }
     }
 
     /// Begins an open track's wait afresh. It goes by the source that has heard of it latest.
@@ -252,6 +272,10 @@ impl Editor {
 
         let next = self.open(camera, id, origin, later);
         self.track_mut(next).starts_at_cut = true;
+        if !self.gallery[slot].trail.0.is_empty() {
+            let start = self.gallery[next].first;
+            *self.trail_mut(next) = self.trail_mut(slot).split(until, start);
+        }
         self.set_span(next, self.gallery[next].first, last);
         next
     }
@@ -283,7 +307,10 @@ impl Editor {
     }
 
     pub fn settle(&mut self, slot: TrackSlot) {
-        self.track_mut(slot).stage = Stage::Settled;
+        let track = self.track_mut(slot);
+        track.stage = Stage::Settled;
+        track.trail.0.shrink_to_fit();
+        self.drop_unused_trail(slot);
         self.schedule(slot);
     }
 
@@ -293,7 +320,13 @@ impl Editor {
         // A crop exactly `track_gap` after the last still belongs to the track.
         let end = |heard: Timestamp| heard + self.gallery.gap(track) + MILLISECOND;
         let due = match (track.stage, track.identity) {
-            (Stage::Open { opened, heard }, None) => Some(end(heard).min(opened + FIRST_DECISION)),
+            (Stage::Open { opened, heard }, None) => {
+                let wait = match self.gallery.has_floor_map(track.camera) {
+                    true => FIRST_DECISION_ON_FLOOR,
+                    false => FIRST_DECISION,
+                };
+                Some(end(heard).min(opened + wait))
+            }
             (Stage::Open { heard, .. }, Some(_)) => Some(end(heard)),
             (Stage::Ended { at }, _) => Some(at + REVIEW),
             (Stage::Settled, _) => None,

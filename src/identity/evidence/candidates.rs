@@ -1,9 +1,12 @@
 //! The questions that are put to the rule about identities, each with its evidence: whom a track
 //! might be, whom an identity might be, and how an identity might be two.
 
+use std::borrow::Cow;
+
+use super::floor::{Meeting, companions_on_floor, partial_share};
 use super::likeness::Side;
 use super::nearest::Search;
-use super::{Company, Journey, Likeness, Site, Vectors};
+use super::{Company, Floor, Journey, Likeness, Site, Vectors};
 use crate::identity::gallery::vector::{Direction, normalise};
 use crate::identity::gallery::{Gallery, IdentitySlot, TrackSlot, seen_beside};
 use crate::identity::settings::MatcherPart;
@@ -12,6 +15,10 @@ use crate::simd::dot;
 /// The whole evidence is gathered for so many identities beside a track, and beside an identity.
 const FOR_A_TRACK: usize = 6;
 const FOR_AN_IDENTITY: usize = 3;
+/// Of a track's, so many may be there because they stood where it did.
+const BY_GEOMETRY: usize = 3;
+/// Two tracks whose meeting scores this much are one walk.
+const ONE_WALK: f32 = 1.5;
 /// One whose promise is this far behind the best is not worth it.
 const HOPELESS: f32 = 4.5;
 
@@ -24,6 +31,8 @@ pub struct Pair {
     pub company: Company,
     pub journey: Journey,
     pub site: Site,
+    /// Only the questions about overlapping cameras read this.
+    pub floor: Option<Floor>,
 }
 
 impl Pair {
@@ -69,6 +78,8 @@ pub struct Candidates {
     /// As in [`Company`], and the standard deviation of the likenesses to the gallery.
     pub commonness: Option<f32>,
     pub spread: Option<f32>,
+    /// The share of the track's boxes that look partial, on a camera with a map.
+    pub partial: Option<f32>,
 }
 
 /// An identity's tracks in two groups that are as unlike as could be found.
@@ -76,6 +87,8 @@ pub struct Halves {
     /// The larger group stays, or the one that follows on from tracks no longer held.
     pub staying: Vec<TrackSlot>,
     pub leaving: Vec<TrackSlot>,
+    /// Whether geometry ties each track of one half to others of that half, and to none of the other.
+    pub are_walks: bool,
     pub evidence: Pair,
 }
 
@@ -126,10 +139,16 @@ impl<'a> Probe<'a> {
             true => self.mean.cosine(vectors.identity(gallery, identity)),
             false => self.mean.cosine(&vectors.mean(gallery, theirs)),
         };
+        let whole = sets.map(|set| without_scraps(gallery, set));
+        let may_meet = self
+            .tracks
+            .iter()
+            .any(|&it| !gallery[gallery[it].camera].partners.is_empty());
         Some(Pair {
-            likeness: Likeness::of(gallery, vectors, sets, cosine),
+            floor: may_meet.then(|| Floor::of(gallery, sets)).flatten(),
+            likeness: Likeness::of(gallery, vectors, [&whole[0], &whole[1]], cosine),
             own: self.side,
-            theirs: Side::of(gallery, vectors, theirs),
+            theirs: Side::of(gallery, vectors, &whole[1]),
             company: self.search.company(gallery, identity, cosine),
             journey: Journey::of(gallery, sets, &joined),
             site: self.site,
@@ -184,7 +203,13 @@ impl<'a> Probe<'a> {
     }
 
     /// An identity as a candidate for one track, which may have to take another's place in it.
-    fn joining(&self, vectors: &mut Vectors, identity: IdentitySlot) -> Option<Candidate> {
+    /// It may only if the identity is the most alike, or `stood_there`.
+    fn joining(
+        &self,
+        vectors: &mut Vectors,
+        identity: IdentitySlot,
+        stood_there: bool,
+    ) -> Option<Candidate> {
         let (gallery, track) = (self.gallery, self.tracks[0]);
         if gallery.reaches_back(track, identity) {
             return None;
@@ -198,7 +223,7 @@ impl<'a> Probe<'a> {
         };
         let settings = &gallery.settings;
         let contested = settings.uses(MatcherPart::Joint) && settings.uses(MatcherPart::Revisions);
-        if !contested || self.search.best[0].0 != identity {
+        if !contested || !stood_there && self.search.best[0].0 != identity {
             return None;
         }
         let mut candidate =
@@ -209,10 +234,26 @@ impl<'a> Probe<'a> {
         Some(candidate)
     }
 
+    /// An identity as a candidate for the whole of another.
+    fn merging(
+        &self,
+        vectors: &mut Vectors,
+        own: IdentitySlot,
+        other: IdentitySlot,
+    ) -> Option<Candidate> {
+        let (gallery, theirs) = (self.gallery, &self.gallery[other].tracks);
+        if gallery.reaches_back(self.tracks[0], other) || gallery.reaches_back(theirs[0], own) {
+            return None;
+        }
+        self.candidate(vectors, other, theirs.clone())
+    }
+
     fn into_candidates(self, found: Vec<Candidate>) -> Candidates {
         let best = self.search.best.first();
+        let track = &self.gallery[self.tracks[0]];
         Candidates {
             found,
+            partial: partial_share(self.gallery, track),
             site: self.site,
             commonness: self.search.commonness(),
             spread: best
@@ -231,11 +272,21 @@ impl Candidates {
         let probe = Probe::new(gallery, vectors, &tracks, &rest);
         let own = own.filter(|_| !rest.is_empty());
         let mut found = Vec::from_iter(own.and_then(|own| probe.candidate(vectors, own, rest)));
-        let others = probe.promising().into_iter();
+        let mut placed = companions_on_floor(gallery, &gallery[track]);
+        placed.truncate(BY_GEOMETRY);
+        found.extend(
+            placed
+                .iter()
+                .filter_map(|&other| probe.joining(vectors, other, true)),
+        );
+        let others = probe
+            .promising()
+            .into_iter()
+            .filter(|other| !placed.contains(other));
         let room = FOR_A_TRACK - found.len();
         found.extend(
             others
-                .filter_map(|other| probe.joining(vectors, other))
+                .filter_map(|other| probe.joining(vectors, other, false))
                 .take(room),
         );
         probe.into_candidates(found)
@@ -247,13 +298,22 @@ impl Candidates {
         let probe = Probe::new(gallery, vectors, tracks, &[]);
         let mut others = probe.promising();
         others.truncate(FOR_AN_IDENTITY);
-        others.retain(|&other| {
-            let first = gallery[other].tracks[0];
-            !gallery.reaches_back(tracks[0], other) && !gallery.reaches_back(first, own)
-        });
-        let candidate =
-            |other: IdentitySlot| probe.candidate(vectors, other, gallery[other].tracks.clone());
-        let found = others.into_iter().filter_map(candidate).collect();
+        let found = others
+            .into_iter()
+            .filter_map(|other| probe.merging(vectors, own, other));
+        let found = found.collect();
+        probe.into_candidates(found)
+    }
+
+    /// One identity as the only candidate for another, if the hard limits allow.
+    pub fn for_merge(
+        gallery: &Gallery,
+        vectors: &mut Vectors,
+        own: IdentitySlot,
+        other: IdentitySlot,
+    ) -> Self {
+        let probe = Probe::new(gallery, vectors, &gallery[own].tracks, &[]);
+        let found = Vec::from_iter(probe.merging(vectors, own, other));
         probe.into_candidates(found)
     }
 }
@@ -261,7 +321,38 @@ impl Candidates {
 impl Halves {
     /// Each half has two tracks at least, since one track is weighed by itself.
     pub fn of(gallery: &Gallery, vectors: &mut Vectors, identity: IdentitySlot) -> Option<Self> {
-        let mut leaving = unlike_group(gallery, vectors, &gallery[identity].tracks)?;
+        let group = unlike_group(gallery, vectors, &gallery[identity].tracks)?;
+        Self::around(gallery, vectors, identity, group)
+    }
+
+    /// One half is a track and all that geometry ties to it, directly or through others.
+    pub fn by_walk(gallery: &Gallery, vectors: &mut Vectors, track: TrackSlot) -> Option<Self> {
+        let identity = gallery[track].identity?;
+        let (mut walk, mut rest) = (vec![track], gallery[identity].tracks.clone());
+        rest.retain(|&other| other != track);
+        let mut followed = 0;
+        while let Some(&known) = walk.get(followed) {
+            walk.extend(rest.extract_if(.., |other| {
+                let meeting = Meeting::of(gallery, &gallery[known], &gallery[*other]);
+                meeting.is_some_and(|meeting| meeting.score >= ONE_WALK)
+            }));
+            followed += 1;
+        }
+        walk.sort_by_key(|&slot| gallery[slot].order());
+        let halves = Self::around(gallery, vectors, identity, walk)?;
+        Some(Self {
+            are_walks: true,
+            ..halves
+        })
+    }
+
+    /// `leaving` is either half, in order.
+    fn around(
+        gallery: &Gallery,
+        vectors: &mut Vectors,
+        identity: IdentitySlot,
+        mut leaving: Vec<TrackSlot>,
+    ) -> Option<Self> {
         let tracks = &gallery[identity].tracks;
         if 2 * leaving.len() > tracks.len() && gallery[identity].released == 0 {
             leaving = Vec::from_iter(tracks.iter().copied().filter(|it| !leaving.contains(it)));
@@ -275,7 +366,20 @@ impl Halves {
             evidence: probe.beside(vectors, identity, &staying)?,
             staying,
             leaving,
+            are_walks: false,
         })
+    }
+}
+
+/// The tracks that show a whole person, or all of them if none does.
+fn without_scraps<'a>(gallery: &Gallery, tracks: &'a [TrackSlot]) -> Cow<'a, [TrackSlot]> {
+    let whole = tracks
+        .iter()
+        .copied()
+        .filter(|&slot| !gallery[slot].is_scrap);
+    match (1..tracks.len()).contains(&whole.clone().count()) {
+        true => Cow::Owned(whole.collect()),
+        false => Cow::Borrowed(tracks),
     }
 }
 

@@ -96,6 +96,36 @@ impl Continuation {
         (lasted >= seconds).then(|| Self::of(gallery, vectors, slot, place, after))
     }
 
+    /// One place among an open track's recent samples.
+    pub fn at_place(
+        gallery: &Gallery,
+        vectors: &mut Vectors,
+        slot: TrackSlot,
+        place: usize,
+    ) -> Self {
+        Self::of(
+            gallery,
+            vectors,
+            slot,
+            place,
+            &gallery[slot].samples.recent[place..],
+        )
+    }
+
+    /// The place of a time, if that lies between two of a track's recent samples.
+    pub fn at_time(
+        gallery: &Gallery,
+        vectors: &mut Vectors,
+        slot: TrackSlot,
+        time: Timestamp,
+    ) -> Option<Self> {
+        let recent = &gallery[slot].samples.recent;
+        let place = recent.partition_point(|sample| sample.time < time);
+        (1..recent.len())
+            .contains(&place)
+            .then(|| Self::at_place(gallery, vectors, slot, place))
+    }
+
     /// A crop as the next of one open track.
     pub fn at_end(
         gallery: &Gallery,

@@ -27,17 +27,21 @@ pub(super) use numbers;
 
 mod candidates;
 mod continuity;
+mod floor;
 mod journey;
 mod likeness;
 mod nearest;
+mod parting;
 mod site;
 mod vectors;
 
 pub use candidates::{Candidate, Candidates, Halves, Pair};
 pub use continuity::{Continuation, overlap};
+pub use floor::Floor;
 pub use journey::Journey;
 pub use likeness::Likeness;
 pub use nearest::Company;
+pub use parting::{Companions, Parting};
 pub use site::Site;
 pub use vectors::{Corrected, Vectors};
 

@@ -34,6 +34,11 @@ numbers! {
 }
 
 impl Site {
+    /// Whether two people differ less than two crops of one track do.
+    pub fn is_in_uniform(&self) -> bool {
+        self.variety < self.noise
+    }
+
     pub fn of(gallery: &Gallery, view: View) -> Self {
         let zone = gallery.zone(view.camera);
         let (identities, usual) = (zone.by_seen.len() as f32, &zone.usual);

@@ -1,6 +1,6 @@
 //! Cameras and zones, and what has been learnt of each. Nothing is learnt across zones.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::keys::{CameraIndex, IdentitySlot, Timeline, TrackSlot};
@@ -30,6 +30,8 @@ pub struct Camera {
     pub looks: [Look; 2],
     pub routes: Routes,
     pub open: OpenTracks,
+    /// The cameras with which it has an entry in the gallery's `overlaps`.
+    pub partners: BTreeSet<CameraIndex>,
 }
 
 impl Camera {
@@ -46,6 +48,7 @@ impl Camera {
             looks: Default::default(),
             routes: Routes::default(),
             open: OpenTracks::default(),
+            partners: BTreeSet::new(),
         }
     }
 }

@@ -10,6 +10,11 @@ const ONE_PLACE: f32 = 0.6;
 /// A cut is placed no more exactly than this, while the two people are within a height of each other.
 const CUT_SECONDS: f64 = 1.5;
 
+/// A tracker may begin someone's new track this long before it ends their old one, and this many
+/// heights away.
+const HANDOVER_SECONDS: f64 = 0.5;
+const HANDOVER_HEIGHTS: f32 = 0.6;
+
 /// Whether one camera saw two tracks at once and, as far as is known, in two places.
 pub fn seen_beside(a: &Track, b: &Track) -> bool {
     let (start, end) = (a.first.max(b.first), a.last.min(b.last));
@@ -20,8 +25,17 @@ pub fn seen_beside(a: &Track, b: &Track) -> bool {
         track.starts_at_cut && track.first == start || track.ends_at_cut && track.last == end
     });
     let blurred = at_cut && end.seconds_since(start) <= CUT_SECONDS;
+    let (earlier, later) = if a.order() < b.order() {
+        (a, b)
+    } else {
+        (b, a)
+    };
+    let hands_over = end.seconds_since(start) <= HANDOVER_SECONDS
+        && later.last.seconds_since(end) > HANDOVER_SECONDS
+        && start.seconds_since(earlier.first) > HANDOVER_SECONDS;
     let together = |time: Timestamp| match (a.path.known_at(time), b.path.known_at(time)) {
         (Some(a), Some(b)) if blurred => a.distance(b) < 1.0,
+        (Some(a), Some(b)) if hands_over && a.distance(b) < HANDOVER_HEIGHTS => true,
         (Some(a), Some(b)) => a.overlap(b) > ONE_PLACE,
         _ => false,
     };

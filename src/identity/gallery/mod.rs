@@ -4,6 +4,7 @@
 //! Ties always go to the track key, so no decision depends on a slot or an identity's id.
 
 mod camera;
+mod floor;
 mod histogram;
 mod keys;
 mod limits;
@@ -16,6 +17,7 @@ mod routes;
 mod samples;
 mod timeline;
 mod track;
+mod trail;
 pub mod vector;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -27,6 +29,10 @@ use slotmap::SlotMap;
 use super::settings::{MatcherPart, Settings};
 use crate::domain::{CameraId, IdentityId, Timestamp, TrackKey};
 pub use camera::{Average, Camera, Traffic, Usual, Zone, ZoneLook};
+pub use floor::{
+    Alignment, CameraPair, Correspondence, FloorMap, Homography, MAX_PARTNERS, MAX_SCANNED,
+    Overlap, Region,
+};
 pub use histogram::{BINS, Histogram, Place};
 pub use keys::{BacklogId, CameraIndex, IdentitySlot, Timeline, TrackSlot, View};
 pub use limits::seen_beside;
@@ -38,6 +44,7 @@ pub use pins::Pin;
 pub use routes::{Bounds, Link, MAX_LINKS, Outlook, Routes, ZoneRoutes};
 pub use samples::{Appearance, FIRST_CROPS, Sample, Samples, Sum, weight};
 pub use track::{Entry, Identity, Origin, Stage, Track};
+pub use trail::{Trail, TrailPoint, spread};
 
 /// A track that reidd gathers ends after this long with no crop, if `track_gap` is not shorter.
 const GATHERED_GAP: Duration = Duration::from_secs(5);
@@ -54,6 +61,7 @@ pub struct Gallery {
     pub dimensions: Option<usize>,
     pub cameras: Vec<Camera>,
     pub zones: Vec<Zone>,
+    pub overlaps: BTreeMap<CameraPair, Overlap>,
     pub tracks: SlotMap<TrackSlot, Track>,
     pub identities: SlotMap<IdentitySlot, Identity>,
 

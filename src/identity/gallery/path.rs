@@ -33,6 +33,16 @@ impl From<BoundingBox> for Spot {
 }
 
 impl Spot {
+    /// The middle of its bottom edge.
+    pub fn feet(self) -> [f32; 2] {
+        [self.x, self.y + self.height / 2.0]
+    }
+
+    /// Its width over its height.
+    pub fn shape(self) -> f32 {
+        self.width / self.height
+    }
+
     pub fn distance(self, other: Self) -> f32 {
         (self.x - other.x).hypot(self.y - other.y) / self.height.max(other.height)
     }
@@ -52,7 +62,7 @@ impl Spot {
     }
 
     /// This share of the way to another. Past 1 it goes on at the other's size.
-    fn towards(self, other: Self, share: f32) -> Self {
+    pub(super) fn towards(self, other: Self, share: f32) -> Self {
         let mix = |a: f32, b: f32, share: f32| a + share * (b - a);
         Self {
             x: mix(self.x, other.x, share),

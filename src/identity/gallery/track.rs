@@ -6,7 +6,11 @@ use super::keys::{CameraIndex, IdentitySlot, Timeline, TrackSlot, View};
 use super::path::Path;
 use super::pins::Pin;
 use super::samples::{Appearance, Samples, weight};
+use super::trail::Trail;
 use crate::domain::{IdentityId, Timestamp, TrackId, TrackKey};
+
+/// A scrap counts for this share of a whole track.
+const SCRAP_WEIGHT: f32 = 0.1;
 
 /// How far a track has come. Times are ticks, not capture times.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -49,6 +53,9 @@ pub struct Track {
     /// Empty once it has ended.
     pub samples: Samples,
     pub path: Path,
+    pub trail: Trail,
+    /// Whether its boxes mostly show only a head or an upper body.
+    pub is_scrap: bool,
     /// Tracks a second on its camera when it began.
     pub traffic: f32,
     /// How much it resembled the nearest strangers, when last asked.
@@ -91,7 +98,8 @@ impl Track {
     /// What it counts for among its identity's tracks, up to 1 for many sound crops.
     pub fn weight(&self) -> f32 {
         let crops = self.appearance.samples as f32 * weight(self.appearance.quality);
-        crops / (crops + 1.0)
+        let share = if self.is_scrap { SCRAP_WEIGHT } else { 1.0 };
+        share * crops / (crops + 1.0)
     }
 }
 

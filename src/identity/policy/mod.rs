@@ -3,16 +3,18 @@
 //! Everything here is a pure function. The few numbers below are not fitted, since they are choices:
 //! how much a change of mind costs, beside a wrong answer left standing.
 
+mod floor;
 mod network;
 mod rule;
 mod weighing;
 
-use super::evidence::{Candidate, Continuation, Halves};
+use super::evidence::{Candidate, Continuation, Halves, Pair};
 use super::gallery::{IdentitySlot, TrackSlot};
 use crate::domain::Probability;
+use floor::doubted;
+pub use floor::{Competition, FloorCut, FloorMerge};
 pub use network::{Input, Layer, Network, probability};
 pub use rule::{FORMAT, Question, Rule};
-use weighing::doubted;
 pub use weighing::{Weighed, Weighing};
 
 /// A track moves only to an answer whose log odds are this much better.
@@ -35,6 +37,9 @@ const CUT: f32 = 0.5;
 /// the id has only just appeared, and if it has so far been one person's.
 const SHARED_NEW_ID: f32 = 0.45;
 const SHARED_ID: f32 = 0.15;
+
+/// On a camera with a floor map, a first decision waits for more positions unless it is this sure.
+const SURE: f32 = 0.97;
 
 /// A change to the gallery.
 #[derive(Debug, Clone)]
@@ -85,8 +90,12 @@ fn reluctance(moves: u8) -> f32 {
     FLIT_MARGIN * f32::from(moves).powi(2)
 }
 
-fn merge_margin(crowd: usize) -> f32 {
-    MERGE_MARGIN * (crowd as f32 / CROWD).min(1.0)
+/// A crowd does not make it likelier that two people stand in one place.
+fn merge_margin(crowd: usize, pair: &Pair) -> f32 {
+    match pair.floor.is_some_and(|floor| floor.has_positions()) {
+        true => 0.0,
+        false => MERGE_MARGIN * (crowd as f32 / CROWD).min(1.0),
+    }
 }
 
 impl Policy<'_> {
@@ -96,6 +105,31 @@ impl Policy<'_> {
 
     fn parts(&self, log_odds: f32) -> bool {
         f64::from(probability(log_odds)) < f64::from(STAY) * self.least.get()
+    }
+
+    /// The log odds that two sets of tracks are one person, as a merge or a split asks it.
+    fn one_person(&self, question: Question, pair: &Pair) -> f32 {
+        match FloorMerge::inputs(self.rule, question, pair) {
+            Some(inputs) if pair.floor.is_some_and(|floor| !floor.is_mapped()) => {
+                let ordinary = self.rule.ask(question, &pair.values());
+                doubted(
+                    ordinary.max(self.rule.ask(Question::FloorMerge, &inputs)),
+                    &pair.site,
+                )
+            }
+            Some(inputs) => Competition::NONE.bound(
+                self.rule,
+                pair,
+                self.rule.ask(Question::FloorMerge, &inputs),
+            ),
+            None => self.rule.ask(question, &pair.values()),
+        }
+    }
+
+    /// Whether a first decision would gain nothing by waiting.
+    pub fn is_sure(&self, weighing: &Weighing) -> bool {
+        let best = weighing.answers.first();
+        best.map_or(0.0, Weighed::probability).max(weighing.new) >= SURE
     }
 
     /// A track's first answer, or its next if it has to leave its identity. Beside the action is any
@@ -119,14 +153,13 @@ impl Policy<'_> {
         weighing: &Weighing,
     ) -> Option<(Action, Option<TrackSlot>)> {
         let (own, margin) = (standing.identity, reluctance(standing.moves));
-        let caution = if standing.alone {
-            merge_margin(standing.crowd)
-        } else {
-            0.0
-        };
         let staying = weighing.find(own).map(|it| it.log_odds);
         let better = weighing.answers.first().filter(|best| {
             let gain = staying.map_or(f32::MAX, |staying| best.log_odds - staying);
+            let caution = match standing.alone {
+                true => merge_margin(standing.crowd, &best.candidate.evidence),
+                false => 0.0,
+            };
             gain > MOVE_MARGIN + margin && self.admits(best.log_odds - margin - caution)
         });
         if standing.alone {
@@ -151,16 +184,19 @@ impl Policy<'_> {
         moves: impl Fn(&[TrackSlot]) -> u8,
     ) -> Option<Action> {
         let odds = |it: &Candidate| {
-            let log_odds = self.rule.ask(Question::Merge, &it.evidence.values());
-            doubted(log_odds, &it.evidence.site)
+            let log_odds = self.one_person(Question::Merge, &it.evidence);
+            match it.evidence.floor {
+                Some(_) => log_odds,
+                None => doubted(log_odds, &it.evidence.site),
+            }
         };
         let all = candidates.iter().map(|it| (it, odds(it)));
         let (best, log_odds) = all.max_by(|a, b| a.1.total_cmp(&b.1))?;
         // A wrong merge spoils two identities, so it must be likelier than not at any setting.
-        let admitted = self
-            .admits(log_odds - merge_margin(crowd) - reluctance(moves(&best.tracks)))
-            && log_odds > 0.0;
-        let lasts = || !self.parts(self.rule.ask(Question::Split, &best.evidence.values()));
+        let admitted = self.admits(
+            log_odds - merge_margin(crowd, &best.evidence) - reluctance(moves(&best.tracks)),
+        ) && log_odds > 0.0;
+        let lasts = || !self.parts(self.one_person(Question::Split, &best.evidence));
         (admitted && lasts()).then(|| Action::Merge {
             identities: [own, best.identity],
             probability: stated(probability(log_odds)),
@@ -169,18 +205,22 @@ impl Policy<'_> {
 
     /// Splits an identity, unless its halves would then be merged.
     pub fn split(&self, halves: Halves, moves: u8) -> Option<Action> {
-        let values = halves.evidence.values();
-        let log_odds = self.rule.ask(Question::Split, &values);
-        let lasts = || !self.admits(self.rule.ask(Question::Merge, &values));
-        (self.parts(log_odds + reluctance(moves)) && lasts()).then(|| Action::Split {
+        let log_odds = self.one_person(Question::Split, &halves.evidence);
+        let lasts = || !self.admits(self.one_person(Question::Merge, &halves.evidence));
+        // Two walks were joined by the first few crops of one, so that answer has no claim to stand.
+        let parts = match halves.are_walks {
+            true => !self.admits(log_odds + reluctance(moves)),
+            false => self.parts(log_odds + reluctance(moves)),
+        };
+        (parts && lasts()).then(|| Action::Split {
             tracks: halves.leaving,
             probability: stated(probability(-log_odds)),
         })
     }
 
     /// Whether a track has switched person at this place.
-    pub fn cuts(&self, change: &Continuation) -> bool {
-        probability(self.rule.ask(Question::Cut, &change.values())) < CUT
+    pub fn cuts(&self, question: Question, inputs: &[f32]) -> bool {
+        probability(self.rule.ask(question, inputs)) < CUT
     }
 
     /// The track that a crop with none should join.

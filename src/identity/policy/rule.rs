@@ -27,10 +27,28 @@ pub enum Question {
     Cut,
     /// Is this crop, which has no track, the next of that one?
     Gather,
+    /// Are these two sets of tracks one person, by geometry alone?
+    Geometry,
+    /// [`Self::Choice`] again, with the evidence of geometry.
+    FloorChoice,
+    /// The same for [`Self::New`].
+    FloorNew,
+    /// The same for [`Self::Merge`] and [`Self::Split`].
+    FloorMerge,
+    /// Is this track one person, before and after it changes company on another camera?
+    FloorCut,
 }
 
 impl Question {
-    pub const ALL: [Self; 7] = [
+    /// Those that are asked only where cameras overlap. They take the others' answers as inputs.
+    pub const FLOOR: [Self; 5] = [
+        Self::Geometry,
+        Self::FloorChoice,
+        Self::FloorNew,
+        Self::FloorMerge,
+        Self::FloorCut,
+    ];
+    pub const ORDINARY: [Self; 7] = [
         Self::Link,
         Self::Choice,
         Self::New,
@@ -47,6 +65,7 @@ pub struct Rule {
     /// The data sets, and the number of sites drawn from them.
     pub data: Vec<String>,
     pub sites: usize,
+    pub overlapping_sites: usize,
     pub networks: BTreeMap<Question, Network>,
 }
 
@@ -74,7 +93,7 @@ mod tests {
     fn the_bundled_rule_was_fitted_to_the_evidence_as_it_is_now() {
         let rule = Rule::bundled();
         assert_eq!(rule.format, FORMAT);
-        for question in Question::ALL {
+        for question in Question::ORDINARY.into_iter().chain(Question::FLOOR) {
             let inputs = rule.networks[&question].inputs.iter();
             let fitted = Vec::from_iter(inputs.map(|input| input.name.clone()));
             assert_eq!(fitted, question.inputs(), "run `reidd fit-rule`");

@@ -3,6 +3,7 @@
 //! Each candidate is first judged by itself, and then again beside the others. The probabilities
 //! need not sum to 1, since one person may be in the gallery twice.
 
+use super::floor::{Competition, FloorChoice, FloorCut, FloorMerge, FloorNovelty, doubted};
 use super::network::probability;
 use super::rule::{Question, Rule};
 use crate::identity::evidence::{
@@ -12,8 +13,6 @@ use crate::identity::gallery::IdentitySlot;
 
 /// The log odds that stand for a candidate who is not there.
 const NO_ONE: f32 = -10.0;
-/// The most log odds of a link where everyone wears one uniform.
-const MOST_IN_UNIFORM: f32 = 1.0;
 
 numbers! {
     /// One candidate beside the others.
@@ -66,6 +65,11 @@ impl Question {
             Self::Choice => Choice::names(),
             Self::New => Novelty::names(),
             Self::Cut | Self::Gather => Continuation::names(),
+            Self::Geometry => Competition::names(),
+            Self::FloorChoice => FloorChoice::names(),
+            Self::FloorNew => FloorNovelty::names(),
+            Self::FloorMerge => FloorMerge::names(),
+            Self::FloorCut => FloorCut::names(),
         }
     }
 }
@@ -87,6 +91,11 @@ pub struct Weighed {
     /// What [`Question::Choice`] was asked, and its answer.
     pub asked: Vec<f32>,
     pub log_odds: f32,
+    /// What [`Question::FloorChoice`] was asked, if it was. `log_odds` is then its answer.
+    pub asked_on_floor: Option<Vec<f32>>,
+    pub competition: Competition,
+    /// The answer to [`Question::Link`].
+    link_odds: f32,
 }
 
 impl Weighed {
@@ -101,9 +110,12 @@ pub struct Weighing {
     /// What [`Question::New`] was asked, and the probability of someone new.
     pub asked: Vec<f32>,
     pub new: f32,
+    /// What [`Question::FloorNew`] was asked, if it was. `new` is then its answer.
+    pub asked_on_floor: Option<Vec<f32>>,
     /// As in [`Candidates`].
     pub commonness: Option<f32>,
     pub spread: Option<f32>,
+    partial: Option<f32>,
 }
 
 impl Weighing {
@@ -113,6 +125,7 @@ impl Weighing {
             site,
             commonness,
             spread,
+            partial,
         } = candidates;
         let mut alone: Vec<_> = found
             .into_iter()
@@ -178,32 +191,102 @@ impl Weighing {
                 candidate,
                 asked,
                 log_odds,
+                asked_on_floor: None,
+                competition: Competition::NONE,
+                link_odds: own,
             });
         }
         answers.sort_by(|a, b| b.log_odds.total_cmp(&a.log_odds));
-        Self {
+        let mut weighing = Self {
             answers,
             asked,
             new,
+            asked_on_floor: None,
             commonness,
             spread,
+            partial,
+        };
+        if weighing
+            .answers
+            .iter()
+            .any(|it| it.candidate.evidence.floor.is_some())
+        {
+            weighing.add_geometry(rule, first);
         }
+        weighing
+    }
+
+    /// Weighs the candidates again, where cameras overlap.
+    fn add_geometry(&mut self, rule: &Rule, first: bool) {
+        let partial = self.partial.unwrap_or(UNKNOWN);
+        let first = f32::from(first);
+        let score = |pair: &Pair| pair.floor.map_or(0.0, |floor| floor.score);
+        let ordinary = Vec::from_iter(self.answers.iter().map(|it| it.log_odds));
+        let scores = Vec::from_iter(self.answers.iter().map(|it| score(&it.candidate.evidence)));
+        for (place, answer) in self.answers.iter_mut().enumerate() {
+            let (pair, rival) = (&answer.candidate.evidence, answer.candidate.rival.as_ref());
+            let Some(floor) = pair.floor else { continue };
+            let others = scores.iter().enumerate().filter(|it| it.0 != place);
+            let choice = FloorChoice {
+                link_odds: answer.link_odds,
+                odds: answer.log_odds,
+                best_other_odds: summary(&ordinary, Some(place))[0],
+                best_other_score: others.map(|it| *it.1).fold(0.0, f32::max),
+                rival_score: rival.map_or(0.0, |rival| score(&rival.1)),
+                contested: f32::from(rival.is_some()),
+                first,
+                partial,
+            };
+            let asked = choice.inputs(pair);
+            answer.competition.best_other_score = choice.best_other_score.max(choice.rival_score);
+            answer.log_odds =
+                (answer.competition).bound(rule, pair, rule.ask(Question::FloorChoice, &asked));
+            if !floor.is_mapped() {
+                // With no map, all that is known is that being seen at once is no objection.
+                answer.log_odds = answer.log_odds.max(choice.odds);
+            }
+            if rival.is_some() && scores[place] <= choice.rival_score {
+                // To take a rival's place needs a better claim, by geometry or else by appearance.
+                answer.log_odds = answer
+                    .log_odds
+                    .min(answer.link_odds.min(0.0) - choice.rival_score);
+            }
+            answer.asked_on_floor = Some(asked);
+        }
+        self.answers
+            .sort_by(|a, b| b.log_odds.total_cmp(&a.log_odds));
+        if self.partial.is_none() {
+            self.new = self.new.min(1.0 - self.answers[0].probability());
+            return;
+        }
+        let novelty = FloorNovelty {
+            odds: rule.ask(Question::New, &self.asked),
+            best_ordinary: ordinary[0],
+            best: self.answers[0].log_odds,
+            best_score: score(&self.answers[0].candidate.evidence),
+            partial,
+            first,
+        };
+        self.new = probability(rule.ask(Question::FloorNew, &novelty.values()));
+        self.asked_on_floor = Some(novelty.values().to_vec());
+    }
+
+    /// Whether the track shows only the upper part of someone, by its shape or by where another
+    /// camera sees them. That is known only on a camera with a map.
+    pub fn is_scrap(&self) -> Option<bool> {
+        let best = self.answers.first().filter(|best| best.log_odds > 0.0);
+        let floor = best.and_then(|best| best.candidate.evidence.floor);
+        Some(
+            self.partial?
+                .max(floor.map_or(0.0, |floor| floor.own_partial))
+                > 0.5,
+        )
     }
 
     pub fn find(&self, identity: IdentitySlot) -> Option<&Weighed> {
         self.answers
             .iter()
             .find(|it| it.candidate.identity == identity)
-    }
-}
-
-/// Where two people differ less than two crops of one track, a link rests on its time alone. The
-/// transits were then learnt from such links too, so the rule is surer than it should be.
-pub fn doubted(log_odds: f32, site: &Site) -> f32 {
-    if site.variety < site.noise {
-        log_odds.min(MOST_IN_UNIFORM)
-    } else {
-        log_odds
     }
 }
 

@@ -1,31 +1,33 @@
 //! From records of the newest format to the gallery. A record that does not fit the rest is damaged.
 
-use super::{RestoreError, decode, v2};
+use super::floor::{load_overlap, load_spot, load_trail};
+use super::{RestoreError, decode, v2, v3};
 use crate::domain::{CropRef, Timestamp, TrackKey};
 use crate::identity::apply::{Editor, IdSource};
 use crate::identity::gallery::vector::Direction;
 use crate::identity::gallery::{
-    Appearance, Average, BINS, Camera, CameraIndex, Gallery, Histogram, Identity, Link, Look,
-    Origin, Path, Pin, Routes, Sample, Samples, Spot, Stage, Sum, Timeline, Track, Traffic, Usual,
-    Zone, ZoneRoutes,
+    Appearance, Average, BINS, Camera, CameraIndex, CameraPair, Gallery, Histogram, Identity, Link,
+    Look, Origin, Path, Pin, Routes, Sample, Samples, Stage, Sum, Timeline, Track, Traffic, Trail,
+    Usual, Zone, ZoneRoutes,
 };
 
-pub fn editor(mut records: Vec<(v2::Key, Vec<u8>)>) -> Result<Editor, RestoreError> {
+pub fn editor(mut records: Vec<(v3::Key, Vec<u8>)>) -> Result<Editor, RestoreError> {
     records.sort_by(|a, b| a.0.cmp(&b.0));
-    let people = records.partition_point(|it| {
-        !matches!(
+    let site = records.partition_point(|it| {
+        use v3::Key::{Camera, Ledger, Look, Node, Version, Zone};
+        matches!(
             it.0,
-            v2::Key::Identity(_) | v2::Key::Track(_) | v2::Key::Pins(_)
+            Version | Ledger | Camera(_) | Node(_) | Look(_) | Zone(_)
         )
     });
     let (mut gallery, mut counters) = (Gallery::default(), (IdSource::new(0), 0));
-    for (key, value) in &records[..people] {
+    for (key, value) in &records[..site] {
         site_record(&mut gallery, &mut counters, key, value)
             .ok_or_else(|| RestoreError::damaged(key))?;
     }
     let mut editor = Editor::new(gallery, counters.0, counters.1);
-    for (key, value) in &records[people..] {
-        person_record(&mut editor, key, value).ok_or_else(|| RestoreError::damaged(key))?;
+    for (key, value) in &records[site..] {
+        later_record(&mut editor, key, value).ok_or_else(|| RestoreError::damaged(key))?;
     }
     match editor
         .gallery()
@@ -33,7 +35,7 @@ pub fn editor(mut records: Vec<(v2::Key, Vec<u8>)>) -> Result<Editor, RestoreErr
         .values()
         .find(|it| it.tracks.is_empty())
     {
-        Some(empty) => Err(RestoreError::damaged(&v2::Key::Identity(empty.id))),
+        Some(empty) => Err(RestoreError::damaged(&v3::Key::Identity(empty.id))),
         None => Ok(editor),
     }
 }
@@ -41,12 +43,12 @@ pub fn editor(mut records: Vec<(v2::Key, Vec<u8>)>) -> Result<Editor, RestoreErr
 fn site_record(
     gallery: &mut Gallery,
     counters: &mut (IdSource, u64),
-    key: &v2::Key,
+    key: &v3::Key,
     value: &[u8],
 ) -> Option<()> {
     let cameras = gallery.cameras.len();
     match *key {
-        v2::Key::Ledger => {
+        v3::Key::Ledger => {
             let v2::Ledger {
                 now,
                 tracks,
@@ -57,7 +59,7 @@ fn site_record(
             (gallery.now, gallery.dimensions) = (now, dimensions);
             *counters = (IdSource { seed, drawn }, tracks);
         }
-        v2::Key::Camera(number) => {
+        v3::Key::Camera(number) => {
             let v2::Camera {
                 id,
                 heard,
@@ -78,10 +80,10 @@ fn site_record(
                 ..Camera::new(id)
             });
         }
-        v2::Key::Node(number) => {
+        v3::Key::Node(number) => {
             gallery.cameras.get_mut(number as usize)?.routes = routes(decode(value)?, cameras)?
         }
-        v2::Key::Look((number, colourless)) => {
+        v3::Key::Look((number, colourless)) => {
             let v2::Look {
                 people,
                 sum,
@@ -100,14 +102,14 @@ fn site_record(
                 scatters,
             };
         }
-        v2::Key::Zone(ref name) => gallery.zones.push(zone(name.clone(), decode(value)?)?),
-        v2::Key::Version | v2::Key::Identity(_) | v2::Key::Track(_) | v2::Key::Pins(_) => {}
+        v3::Key::Zone(ref name) => gallery.zones.push(zone(name.clone(), decode(value)?)?),
+        _ => {}
     }
     Some(())
 }
 
-fn person_record(editor: &mut Editor, key: &v2::Key, value: &[u8]) -> Option<()> {
-    if let v2::Key::Identity(id) = *key {
+fn later_record(editor: &mut Editor, key: &v3::Key, value: &[u8]) -> Option<()> {
+    if let v3::Key::Identity(id) = *key {
         let v2::Identity {
             created,
             released,
@@ -118,12 +120,20 @@ fn person_record(editor: &mut Editor, key: &v2::Key, value: &[u8]) -> Option<()>
             released_until,
             ..Identity::new(id, created)
         });
-    } else if let v2::Key::Track(key) = *key {
+    } else if let v3::Key::Track(key) = *key {
         editor.hold(track(editor.gallery(), key, decode(value)?)?);
-    } else if let v2::Key::Pins(id) = *key {
+    } else if let v3::Key::Pins(id) = *key {
         let pin = |(key, placed)| (key, if placed { Pin::Placed } else { Pin::Left });
         let pins = decode::<v2::Pins>(value)?.into_iter().map(pin);
         editor.set_pins(*editor.gallery().identity_by_id.get(&id)?, pins.collect());
+    } else if let v3::Key::Trail(key) = *key {
+        let (slot, trail) = (*editor.gallery().track_by_key.get(&key)?, decode(value)?);
+        *editor.trail_mut(slot) = load_trail(&trail);
+        editor.set_scrap(slot, trail.is_scrap);
+    } else if let v3::Key::Overlap(first, second) = *key {
+        (first < second && (second as usize) < editor.gallery().cameras.len()).then_some(())?;
+        let pair = CameraPair(CameraIndex(first), CameraIndex(second));
+        editor.add_overlap(pair, load_overlap(decode(value)?)?);
     }
     Some(())
 }
@@ -194,17 +204,7 @@ fn track(gallery: &Gallery, key: TrackKey, track: v2::Track) -> Option<Track> {
             picture: picture(sample.picture),
         })
     };
-    let point = |(time, [x, y, width, height]): (i64, [f32; 4])| {
-        (
-            Timestamp::from_millis(time),
-            Spot {
-                x,
-                y,
-                width,
-                height,
-            },
-        )
-    };
+    let point = |(time, spot)| (Timestamp::from_millis(time), load_spot(spot));
     let (values, weight, count) = track.earlier;
     let whole = match track.stage {
         v2::Stage::Open { .. } => !track.recent.is_empty(),
@@ -251,6 +251,8 @@ fn track(gallery: &Gallery, key: TrackKey, track: v2::Track) -> Option<Track> {
                 .collect::<Option<_>>()?,
         },
         path: Path(track.path.into_iter().map(point).collect()),
+        trail: Trail::default(),
+        is_scrap: false,
         traffic: track.traffic,
         commonness: track.commonness,
         learnt: track.learnt,

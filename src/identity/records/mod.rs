@@ -7,12 +7,14 @@
 //! meet only the newest, in `load` and `save`. Records of an older format are converted as they are
 //! read, and replaced by the next commit, all at once.
 
+mod floor;
 #[cfg(test)]
 pub mod kinds;
 mod load;
 mod save;
 mod v1;
 mod v2;
+mod v3;
 
 use std::collections::BTreeSet;
 
@@ -22,7 +24,7 @@ use serde::de::DeserializeOwned;
 use super::apply::{Editor, Record};
 use super::settings::Settings;
 
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 /// The key of the record that holds the format, in every format.
 const VERSION_KEY: [u8; 1] = [0];
 
@@ -85,25 +87,27 @@ pub fn read(
                     .into_iter()
                     .map(|(key, _)| Change { key, value: None }),
             );
-            upgrade.extend(
-                converted
-                    .iter()
-                    .map(|(key, value)| change(key, Some(value.clone()))),
-            );
+            let converted = converted
+                .into_iter()
+                .map(|(key, value)| (encode(&key), value));
+            let converted = Vec::from_iter(converted);
+            upgrade.extend(converted.iter().cloned().map(|(key, value)| Change {
+                key,
+                value: Some(value),
+            }));
             converted
         }
-        Some(FORMAT) => {
-            let keyed = records
-                .into_iter()
-                .map(|(key, value)| Some((decode(&key)?, value)));
-            keyed
-                .collect::<Option<_>>()
-                .ok_or_else(RestoreError::unknown_key)?
-        }
-        None | Some(0) => return Err(RestoreError::damaged(&v2::Key::Version)),
+        Some(2 | FORMAT) => records,
+        None | Some(0) => return Err(RestoreError::damaged(&v3::Key::Version)),
         Some(found) => return Err(RestoreError::Newer { found }),
     };
-    let mut editor = load::editor(newest)?;
+    let keyed = newest
+        .into_iter()
+        .map(|(key, value)| Some((decode(&key)?, value)));
+    let keyed = keyed
+        .collect::<Option<_>>()
+        .ok_or_else(RestoreError::unknown_key)?;
+    let mut editor = load::editor(keyed)?;
     editor.journal.changed = Some(BTreeSet::new());
     Ok((editor, upgrade))
 }
@@ -118,7 +122,7 @@ pub fn write(editor: &mut Editor, mut changes: Vec<Change>) -> Vec<Change> {
         .unwrap_or_default();
     if !changed.is_empty() || !changes.is_empty() {
         changed.insert(Record::Counters);
-        changes.push(change(&v2::Key::Version, Some(encode(&FORMAT))));
+        changes.push(change(&v3::Key::Version, Some(encode(&FORMAT))));
     }
     for record in changed {
         let (key, value) = save::record(editor, record);
@@ -127,7 +131,7 @@ pub fn write(editor: &mut Editor, mut changes: Vec<Change>) -> Vec<Change> {
     changes
 }
 
-fn change(key: &v2::Key, value: Option<Vec<u8>>) -> Change {
+fn change(key: &v3::Key, value: Option<Vec<u8>>) -> Change {
     Change {
         key: encode(key),
         value,

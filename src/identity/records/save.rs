@@ -1,6 +1,7 @@
 //! From the gallery to records of the newest format.
 
-use super::{encode, v2};
+use super::floor::{save_overlap, save_spot, save_trail};
+use super::{encode, v2, v3};
 use crate::domain::CropRef;
 use crate::identity::apply::{Editor, Record};
 use crate::identity::gallery::{
@@ -8,7 +9,7 @@ use crate::identity::gallery::{
 };
 
 /// A record's key, and its value unless it is gone.
-pub fn record(editor: &Editor, record: Record) -> (v2::Key, Option<Vec<u8>>) {
+pub fn record(editor: &Editor, record: Record) -> (v3::Key, Option<Vec<u8>>) {
     let gallery = editor.gallery();
     match record {
         Record::Counters => {
@@ -19,23 +20,23 @@ pub fn record(editor: &Editor, record: Record) -> (v2::Key, Option<Vec<u8>>) {
                 drawn: editor.ids.drawn,
                 dimensions: gallery.dimensions,
             };
-            (v2::Key::Ledger, Some(encode(&ledger)))
+            (v3::Key::Ledger, Some(encode(&ledger)))
         }
         Record::Camera(index) => (
-            v2::Key::Camera(index.0),
+            v3::Key::Camera(index.0),
             Some(encode(&camera(&gallery[index]))),
         ),
         Record::Routes(index) => (
-            v2::Key::Node(index.0),
+            v3::Key::Node(index.0),
             Some(encode(&node(&gallery[index].routes))),
         ),
         Record::Look(view) => {
-            let key = v2::Key::Look((view.camera.0, view.colourless));
+            let key = v3::Key::Look((view.camera.0, view.colourless));
             (key, Some(encode(&look(gallery.look(view)))))
         }
         Record::Zone(name) => {
             let found = gallery.zones.iter().find(|zone| zone.name == name);
-            (v2::Key::Zone(name), found.map(|found| encode(&zone(found))))
+            (v3::Key::Zone(name), found.map(|found| encode(&zone(found))))
         }
         Record::Identity(id) => {
             let identity = gallery.identity_by_id.get(&id).map(|&slot| v2::Identity {
@@ -43,7 +44,7 @@ pub fn record(editor: &Editor, record: Record) -> (v2::Key, Option<Vec<u8>>) {
                 released: gallery[slot].released,
                 released_until: gallery[slot].released_until,
             });
-            (v2::Key::Identity(id), identity.as_ref().map(encode))
+            (v3::Key::Identity(id), identity.as_ref().map(encode))
         }
         Record::Pins(id) => {
             let pins = gallery.identity_by_id.get(&id).map(|&slot| {
@@ -51,12 +52,24 @@ pub fn record(editor: &Editor, record: Record) -> (v2::Key, Option<Vec<u8>>) {
                 v2::Pins::from_iter(pins.map(|(&key, &pin)| (key, pin == Pin::Placed)))
             });
             let pins = pins.filter(|pins| !pins.is_empty());
-            (v2::Key::Pins(id), pins.as_ref().map(encode))
+            (v3::Key::Pins(id), pins.as_ref().map(encode))
+        }
+        Record::Trail(key) => {
+            let found = gallery.track_by_key.get(&key);
+            let trail = found.and_then(|&slot| save_trail(&gallery[slot]));
+            (v3::Key::Trail(key), trail.as_ref().map(encode))
+        }
+        Record::Overlap(pair) => {
+            let overlap = gallery.overlaps.get(&pair).map(save_overlap);
+            (
+                v3::Key::Overlap(pair.0.0, pair.1.0),
+                overlap.as_ref().map(encode),
+            )
         }
         Record::Track(key) => {
             let found = gallery.track_by_key.get(&key);
             (
-                v2::Key::Track(key),
+                v3::Key::Track(key),
                 found.map(|&slot| encode(&track(gallery, &gallery[slot]))),
             )
         }
@@ -170,7 +183,7 @@ fn track(gallery: &Gallery, track: &Track) -> v2::Track {
         earlier: (earlier.values.clone(), earlier.weight, earlier.count),
         recent: track.samples.recent.iter().map(sample).collect(),
         path: points
-            .map(|(time, it)| (time.as_millis(), [it.x, it.y, it.width, it.height]))
+            .map(|(time, it)| (time.as_millis(), save_spot(*it)))
             .collect(),
         traffic: track.traffic,
         commonness: track.commonness,

@@ -104,8 +104,8 @@ fn newer_and_damaged_records_are_told_apart() {
         change(&mut records);
         Matcher::restore(Settings::default(), &Calibration::default(), records).err()
     };
-    let newer = restore(|records| records.extend([(vec![0], vec![3]), (vec![99], vec![])]));
-    assert!(matches!(newer, Some(RestoreError::Newer { found: 3 })));
+    let newer = restore(|records| records.extend([(vec![0], vec![4]), (vec![99], vec![])]));
+    assert!(matches!(newer, Some(RestoreError::Newer { found: 4 })));
     let cut = restore(|records| records.last_entry().unwrap().get_mut().truncate(3));
     assert!(matches!(cut, Some(RestoreError::Damaged { .. })));
 }

@@ -5,6 +5,7 @@ mod crowds;
 mod decisions;
 mod learning;
 mod lifetime;
+mod overlaps;
 mod properties;
 mod second_thoughts;
 mod signs_of_life;

@@ -30,9 +30,10 @@ pub type Examples = BTreeMap<Question, Vec<Example>>;
 /// Second thoughts far outnumber first decisions, which matter more, so only some are kept.
 fn share_of_second_thoughts(question: Question) -> f32 {
     match question {
-        Question::Link | Question::Choice => 0.35,
-        Question::New => 0.1,
+        Question::Link | Question::Choice | Question::FloorChoice | Question::Geometry => 0.35,
+        Question::New | Question::FloorNew => 0.1,
         Question::Merge | Question::Split | Question::Cut | Question::Gather => 1.0,
+        Question::FloorMerge | Question::FloorCut => 1.0,
     }
 }
 
@@ -103,14 +104,16 @@ impl Truth {
         let matching = theirs.clone().filter(|&person| person == own).count();
         match asked.question {
             Question::Link => matching as f32 / asked.theirs.len() as f32,
-            Question::Choice => f32::from(matching == commonest(theirs).1),
-            Question::Merge | Question::Split => f32::from(own == commonest(theirs).0),
-            Question::New => {
+            Question::Choice | Question::FloorChoice => f32::from(matching == commonest(theirs).1),
+            Question::Merge | Question::Split | Question::FloorMerge | Question::Geometry => {
+                f32::from(own == commonest(theirs).0)
+            }
+            Question::New | Question::FloorNew => {
                 let mut live = self.live.get(&own).into_iter().flatten();
                 f32::from(live.all(|key| *key == asked.own[0]))
             }
             Question::Gather => f32::from(own == shown),
-            Question::Cut => {
+            Question::Cut | Question::FloorCut => {
                 let crops = &self.tracks[&asked.own[0]].0;
                 let (before, after) =
                     crops.split_at(crops.partition_point(|it| Some(it.0) <= asked.until));
@@ -122,7 +125,7 @@ impl Truth {
     }
 }
 
-pub fn examples(site: Site, rule: &Arc<Rule>, dice: &mut Dice) -> Examples {
+pub fn examples(site: Site, rule: &Arc<Rule>, wanted: &[Question], dice: &mut Dice) -> Examples {
     let mut matcher = Matcher::new(site.settings, &Calibration::default(), 0);
     matcher.try_rule(rule.clone());
     let (mut truth, mut all) = (Truth::default(), Examples::new());
@@ -138,7 +141,8 @@ pub fn examples(site: Site, rule: &Arc<Rule>, dice: &mut Dice) -> Examples {
             truth.add_crop(cut.map_or(key, |cut| cut.0), time, shown);
         }
         let mut followed = 0;
-        for asked in matcher.take_asked() {
+        let mut questions = matcher.take_asked().into_iter().peekable();
+        while let Some(asked) = questions.next() {
             events[followed..asked.events]
                 .iter()
                 .for_each(|event| truth.follow(event));
@@ -150,10 +154,18 @@ pub fn examples(site: Site, rule: &Arc<Rule>, dice: &mut Dice) -> Examples {
             let made = cuts
                 .iter()
                 .find(|cut| (cut.0, Some(cut.1)) == (asked.own[0], asked.until));
-            if let Some(&(key, until, next)) = made.filter(|_| question == Question::Cut) {
+            // Several questions may be asked about one place before it is cut.
+            let is_last = questions
+                .peek()
+                .is_none_or(|next| next.own != asked.own || next.until.is_none());
+            if let Some(&(key, until, next)) =
+                made.filter(|_| is_last && question != Question::Gather)
+            {
                 truth.cut(key, until, next);
             }
-            if !asked.first && !dice.chance(share_of_second_thoughts(question)) {
+            if !wanted.contains(&question)
+                || !asked.first && !dice.chance(share_of_second_thoughts(question))
+            {
                 continue;
             }
             let said = probability(rule.ask(question, &asked.values));

@@ -3,14 +3,20 @@
 //! Each decision changes the gallery that the next is made from. So the work goes in rounds: new
 //! sites are run under the rule so far, which meets its own mistakes, and the rule is then fitted to
 //! the true answers to what it was asked. The first round runs under plain thresholds.
+//!
+//! The ordinary questions are fitted first. Those about overlapping cameras take their answers as
+//! inputs, and are fitted afterwards on sites of their own.
 
 mod answers;
 mod descent;
 mod dice;
+mod lens;
 mod optics;
 mod people;
+mod scene;
 mod shot;
 mod sites;
+mod tracker;
 mod video;
 
 use std::collections::BTreeMap;
@@ -23,9 +29,8 @@ use crate::identity::{Input, Layer, Network, Question, RULE_FORMAT, Rule};
 use answers::Examples;
 use dice::Dice;
 pub use people::{Labelled, People};
+use sites::Site;
 
-/// Each round's share of the sites.
-const ROUNDS: [f32; 6] = [0.02, 0.06, 0.17, 0.3, 0.2, 0.25];
 /// A network is fitted to the examples of so many of the latest rounds.
 const REMEMBERED: usize = 3;
 /// From this round on, [`Question::Link`] stays as it is. Two other questions take its answers as
@@ -42,18 +47,25 @@ fn hidden(question: Question) -> &'static [usize] {
         Question::Merge | Question::Cut => &[32, 16],
         Question::Split | Question::Gather => &[16, 16],
         Question::Choice | Question::New => &[24, 12],
+        Question::FloorChoice => &[32, 16],
+        Question::FloorMerge => &[32, 16],
+        Question::Geometry | Question::FloorNew | Question::FloorCut => &[8, 8],
     }
 }
 
-/// The answer of the first round: a straight line in one number.
+/// The answer of the first round: a straight line in a few numbers.
 fn threshold(question: Question) -> Network {
-    let (number, slope, crossing) = match question {
-        Question::Link | Question::Merge => ("likeness.likeness", 10.0, 0.45),
-        Question::Split => ("likeness.likeness", 10.0, 0.15),
-        Question::Choice => ("choice.odds", 1.0, 0.0),
-        Question::New => ("novelty.best", -1.0, 0.0),
-        Question::Cut => ("continuity.likeness", 10.0, 0.0),
-        Question::Gather => ("continuity.likeness", 10.0, 0.55),
+    let (slopes, bias): (&[(&str, f32)], f32) = match question {
+        Question::Link | Question::Merge => (&[("likeness.likeness", 10.0)], -4.5),
+        Question::Split => (&[("likeness.likeness", 10.0)], -1.5),
+        Question::Choice => (&[("choice.odds", 1.0)], 0.0),
+        Question::New | Question::FloorNew => (&[("novelty.best", -1.0)], 0.0),
+        Question::Cut => (&[("continuity.likeness", 10.0)], 0.0),
+        Question::Gather => (&[("continuity.likeness", 10.0)], -5.5),
+        Question::Geometry => (&[("floor.score", 3.0)], -1.0),
+        Question::FloorChoice => (&[("choice.odds", 0.5), ("floor.score", 3.5)], 0.0),
+        Question::FloorMerge => (&[("merge.odds", 0.5), ("floor.score", 3.5)], 0.0),
+        Question::FloorCut => (&[("cut.odds", 1.0), ("cut.their_odds", -1.0)], 0.5),
     };
     let inputs = question.inputs().into_iter();
     let inputs = Vec::from_iter(inputs.map(|name| Input {
@@ -61,12 +73,13 @@ fn threshold(question: Question) -> Network {
         usual: 0.0,
         scale: 1.0,
     }));
+    let slope = |input: &Input| {
+        let found = slopes.iter().find(|(name, _)| *name == input.name);
+        found.map_or(0.0, |(_, slope)| *slope)
+    };
     let layer = Layer {
-        weights: inputs
-            .iter()
-            .map(|input| slope * f32::from(input.name == number))
-            .collect(),
-        biases: vec![-slope * crossing],
+        weights: inputs.iter().map(slope).collect(),
+        biases: vec![bias],
     };
     Network {
         inputs,
@@ -80,59 +93,99 @@ pub struct Fitted {
     pub losses: BTreeMap<Question, f64>,
 }
 
-/// The same sets and number of sites always give the same rule.
-pub fn fit(sets: &[People], sites: usize, progress: &dyn Progress) -> Fitted {
-    let mut rule = Rule {
-        format: RULE_FORMAT,
-        data: sets.iter().map(|set| set.name.clone()).collect(),
-        sites: 0,
-        networks: Question::ALL
-            .map(|question| (question, threshold(question)))
-            .into(),
-    };
-    let (mut rounds, mut losses) = (Vec::<Examples>::new(), BTreeMap::new());
-    for (round, share) in ROUNDS.into_iter().enumerate() {
-        let seeds = rule.sites..rule.sites + (share * sites as f32).round().max(1.0) as usize;
-        progress.begin(
-            &format!("Round {} of {}", round + 1, ROUNDS.len()),
-            seeds.len(),
-        );
-        rule.sites = seeds.end;
-        let examples = run(sets, seeds, &rule, progress);
-        for (question, examples) in &examples {
-            losses.insert(*question, descent::loss(&rule.networks[question], examples));
-        }
-        rounds.insert(0, examples);
-        rounds.truncate(REMEMBERED);
-        let networks = rule.networks.par_iter_mut();
-        networks.for_each(|(&question, network)| refit(question, network, &rounds, round));
+/// Some questions that are fitted together, and the sites that they are fitted on.
+struct Stage {
+    name: &'static str,
+    questions: &'static [Question],
+    /// Each round's share of the sites.
+    rounds: &'static [f32],
+    draw: fn(&[People], u64) -> Site,
+}
+
+const ORDINARY: Stage = Stage {
+    name: "Round",
+    questions: &Question::ORDINARY,
+    rounds: &[0.02, 0.06, 0.17, 0.3, 0.2, 0.25],
+    draw: Site::draw,
+};
+const OVERLAPPING: Stage = Stage {
+    name: "Overlapping cameras, round",
+    questions: &Question::FLOOR,
+    rounds: &[0.08, 0.17, 0.35, 0.4],
+    draw: Site::draw_overlapping,
+};
+
+/// The same sets and numbers of sites always give the same rule. With no `sites`, the bundled rule's
+/// ordinary networks are kept, and only those for overlapping cameras are fitted.
+pub fn fit(
+    sets: &[People],
+    sites: Option<usize>,
+    overlapping_sites: usize,
+    progress: &dyn Progress,
+) -> Fitted {
+    let (mut rule, mut losses) = (Rule::clone(&Rule::bundled()), BTreeMap::new());
+    rule.networks
+        .extend(Question::FLOOR.map(|question| (question, threshold(question))));
+    if let Some(sites) = sites {
+        rule.format = RULE_FORMAT;
+        rule.data = sets.iter().map(|set| set.name.clone()).collect();
+        rule.networks
+            .extend(Question::ORDINARY.map(|question| (question, threshold(question))));
+        rule.sites = ORDINARY.fit(sets, sites, &mut rule, &mut losses, progress);
     }
+    rule.overlapping_sites =
+        OVERLAPPING.fit(sets, overlapping_sites, &mut rule, &mut losses, progress);
     Fitted { rule, losses }
 }
 
-fn run(
-    sets: &[People],
-    seeds: std::ops::Range<usize>,
-    rule: &Rule,
-    progress: &dyn Progress,
-) -> Examples {
-    let rule = Arc::new(rule.clone());
-    let one = |seed: usize| {
-        progress.advance(1);
-        let site = sites::Site::draw(sets, seed as u64);
-        answers::examples(site, &rule, &mut Dice::new(!(seed as u64)))
-    };
-    let mut all = Examples::new();
-    for (question, examples) in seeds
-        .into_par_iter()
-        .map(one)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .flatten()
-    {
-        all.entry(question).or_default().extend(examples);
+impl Stage {
+    /// Returns the number of sites drawn.
+    fn fit(
+        &self,
+        sets: &[People],
+        sites: usize,
+        rule: &mut Rule,
+        losses: &mut BTreeMap<Question, f64>,
+        progress: &dyn Progress,
+    ) -> usize {
+        let (mut rounds, mut drawn) = (Vec::<Examples>::new(), 0);
+        for (round, share) in self.rounds.iter().enumerate() {
+            let seeds = drawn..drawn + (share * sites as f32).round().max(1.0) as usize;
+            let title = format!("{} {} of {}", self.name, round + 1, self.rounds.len());
+            progress.begin(&title, seeds.len());
+            drawn = seeds.end;
+            let examples = self.run(sets, seeds, rule, progress);
+            for (question, examples) in &examples {
+                losses.insert(*question, descent::loss(&rule.networks[question], examples));
+            }
+            rounds.insert(0, examples);
+            rounds.truncate(REMEMBERED);
+            let networks = rule.networks.par_iter_mut();
+            networks.for_each(|(&question, network)| refit(question, network, &rounds, round));
+        }
+        drawn
     }
-    all
+
+    fn run(
+        &self,
+        sets: &[People],
+        seeds: std::ops::Range<usize>,
+        rule: &Rule,
+        progress: &dyn Progress,
+    ) -> Examples {
+        let rule = Arc::new(rule.clone());
+        let one = |seed: usize| {
+            progress.advance(1);
+            let site = (self.draw)(sets, seed as u64);
+            answers::examples(site, &rule, self.questions, &mut Dice::new(!(seed as u64)))
+        };
+        let each: Vec<_> = seeds.into_par_iter().map(one).collect();
+        let mut all = Examples::new();
+        for (question, examples) in each.into_iter().flatten() {
+            all.entry(question).or_default().extend(examples);
+        }
+        all
+    }
 }
 
 /// `rounds` has the latest first.
@@ -140,13 +193,14 @@ fn refit(question: Question, network: &mut Network, rounds: &[Examples], round: 
     let rounds = match question {
         Question::Link if round >= LINK_SETTLED => return,
         Question::Choice | Question::New => &rounds[..=round.saturating_sub(LINK_SETTLED)],
+        Question::FloorNew => &rounds[..1],
         _ => rounds,
     };
     let mut examples = Vec::from_iter(rounds.iter().filter_map(|it| it.get(&question)).flatten());
     if examples.is_empty() {
         return;
     }
-    let dice = &mut Dice::new((round * Question::ALL.len() + question as usize) as u64);
+    let dice = &mut Dice::new((round * Question::ORDINARY.len() + question as usize) as u64);
     // The first round's examples are too unlike the later ones to standardise them.
     if round < 2 || network.layers.len() == 1 {
         *network = descent::untrained(question.inputs(), hidden(question), &examples, dice);

@@ -150,6 +150,11 @@ impl<'a> Optics<'a> {
         }
     }
 
+    /// Leaves nothing by which to tell one person from another.
+    pub fn dress_alike(&mut self) {
+        (self.person, self.signature) = (0.0, 0.0);
+    }
+
     /// What stays the same of someone on every camera.
     pub fn person(&self, number: usize) -> Vec<f32> {
         let (mut look, wardrobe) = (self.own_look(number), &self.wardrobe);

@@ -7,7 +7,7 @@ use super::optics::Optics;
 use super::people::{Pass, People};
 use super::shot::Shot;
 use super::video;
-use crate::identity::Settings;
+use crate::identity::{MatcherPart, Settings};
 
 pub struct Site {
     pub settings: Settings,
@@ -32,12 +32,30 @@ impl Site {
             ),
         };
         shots.sort_by_key(|shot| shot.crop.time);
-        let mut settings = Settings::default();
+        let mut settings = Settings {
+            without: vec![MatcherPart::Overlaps],
+            ..Settings::default()
+        };
         if all_day {
             settings.retention = Duration::from_secs(24 * 3600);
             settings.max_age = settings.retention;
         }
         Self { settings, shots }
+    }
+
+    /// Cameras around one floor; or a recording, whose cameras may overlap but give no positions.
+    pub fn draw_overlapping(sets: &[People], seed: u64) -> Self {
+        let dice = &mut Dice::new(seed);
+        let people = dice.pick(sets);
+        let mut shots = match people.timed && dice.chance(0.15) {
+            true => recorded(people, dice),
+            false => video::draw_overlapping(people, dice),
+        };
+        shots.sort_by_key(|shot| shot.crop.time);
+        Self {
+            settings: Settings::default(),
+            shots,
+        }
     }
 }
 
