@@ -161,7 +161,9 @@ fn each_backend_stays_in_its_module() {
     ] {
         let pattern = Regex::new(pattern).unwrap();
         for source in sources().iter().filter(|source| source.module != home) {
-            assert_eq!(pattern.find(&source.code), None, "in {:?}", source.path);
+            // Only the environment can turn off ONNX Runtime's telemetry.
+            let code = (source.code).replace(r#"unsafe { std::env::set_var(SWITCH, "1") }"#, "");
+            assert_eq!(pattern.find(&code), None, "in {:?}", source.path);
         }
     }
 }

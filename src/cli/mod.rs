@@ -8,6 +8,7 @@ mod backup;
 mod bench;
 mod check;
 mod completions;
+mod console;
 mod correct;
 mod demo;
 mod describe;
@@ -58,6 +59,7 @@ enum Command {
     Bench(bench::Args),
     Simulate(simulate::Args),
     Status(status::Args),
+    Console(console::Args),
     Learning(learning::Args),
     Events(events::Args),
     Report(report::Args),
@@ -79,6 +81,7 @@ pub fn main() -> ExitCode {
     if let Err(cause) = crate::video::tether::become_program_if_asked() {
         return exit::report(Err(cause.into()));
     }
+    crate::network::disable_telemetry();
     let command = Command::parse();
     start_logging(matches!(command, Command::Run(_)));
     exit::report(match command {
@@ -96,6 +99,7 @@ pub fn main() -> ExitCode {
         Command::Bench(args) => bench::run(args),
         Command::Simulate(args) => simulate::run(args),
         Command::Status(args) => status::run(args),
+        Command::Console(args) => console::run(args),
         Command::Learning(args) => learning::run(args),
         Command::Events(args) => events::run(args),
         Command::Report(args) => report::run(args),

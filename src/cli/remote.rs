@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::exit::UsageError;
+use crate::api;
 use crate::client::tls;
 use crate::config::{self, ClientTls, Config, Scope};
 
@@ -51,16 +52,26 @@ impl Target {
             return Err(UsageError(message.into()).into());
         }
         let token = token.or_else(|| {
+            if config.access.tokens.is_empty() {
+                return api::read_local_token(&config.state_dir).ok();
+            }
             (config.access.tokens.iter())
                 .filter(|token| token.scope.covers(scope) && !token.secret.expose().is_empty())
                 .min_by_key(|token| (token.cameras.is_some(), token.scope))
                 .map(|token| token.secret.expose().to_owned())
         });
         let cert = config.access.tls.as_ref().map(|tls| tls.cert.as_path());
-        let scheme = if cert.is_some() { "https" } else { "http" };
-        let url = format!("{scheme}://{}", reachable(config.listen));
-        Remote::new(url.parse()?, token, cert)
+        Remote::new(address_of(&config)?, token, cert)
     }
+}
+
+/// Where a daemon is, seen from its own host.
+pub fn address_of(config: &Config) -> Result<Url, url::ParseError> {
+    let scheme = match config.access.tls {
+        Some(_) => "https",
+        None => "http",
+    };
+    format!("{scheme}://{}", reachable(config.listen)).parse()
 }
 
 fn reachable(mut address: SocketAddr) -> SocketAddr {
@@ -91,7 +102,9 @@ pub enum CallError {
     Unreachable { url: Url, cause: String },
     #[error("{}", .0.detail)]
     Refused(Problem),
-    #[error("reidd wants a valid token: set {TOKEN_VARIABLE}, or run as a user who can read one")]
+    #[error(
+        "reidd wants a valid token: set {TOKEN_VARIABLE}, or run as a user who can read one, as with sudo"
+    )]
     Unauthorised,
     #[error("the answer from {url} (HTTP {status}) is not that of reidd {}", env!("CARGO_PKG_VERSION"))]
     Unexpected { url: Url, status: u16 },

@@ -52,7 +52,7 @@ const BY_IDENTITY: Tie = Tie::Identity(&["identity"]);
 #[rustfmt::skip]
 const TABLES: &[(&str, Holds)] = &[
     ("meta", Holds::Nothing),
-    ("positions", Holds::Nothing),
+    ("positions", Holds::Exempt("of crops it has only the digests of a frozen picture")),
     ("erasures", Holds::Nothing),
     ("model", Holds::Exempt("it is what the configuration names")),
     ("learning", Holds::Exempt("a fitted model cannot be unpicked, and the next fit replaces it")),

@@ -200,6 +200,12 @@ impl Reader {
         })
     }
 
+    /// The number of the latest message ever spooled, or 0.
+    pub fn last_spooled(&self) -> Result<i64, StoreError> {
+        let sql = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'spool'";
+        self.read(|db| db.prepare_cached(sql)?.query_row([], |row| row.get(0)))
+    }
+
     /// The oldest spooled messages, with their numbers. A store never uses a number twice.
     pub fn spooled(&self, limit: usize) -> Result<Vec<(i64, Vec<u8>)>, StoreError> {
         self.read(|db| {

@@ -107,14 +107,18 @@ impl Editor {
         None
     }
 
+    /// Makes a track's deadlines go by another timeline.
+    pub fn move_to(&mut self, slot: TrackSlot, timeline: Timeline) {
+        self.gallery.tracks[slot].timeline = timeline;
+        self.schedule(slot);
+    }
+
     /// Ends a backlog, and moves what waited on it to another timeline.
     pub fn hand_over(&mut self, id: BacklogId, heir: Timeline) {
         self.clocks.remove(id);
         for item in self.agenda.take(id) {
             if let Item::Track(key) = item {
-                let slot = self.gallery.track_by_key[&key];
-                self.gallery.tracks[slot].timeline = heir;
-                self.schedule(slot);
+                self.move_to(self.gallery.track_by_key[&key], heir);
             }
         }
         for index in self.gallery.camera_indexes() {

@@ -4,7 +4,7 @@
 //! and reviewed by that, as if they were live then. Ticks move only the present.
 
 use super::Matcher;
-use crate::domain::Timestamp;
+use crate::domain::{CameraId, Timestamp};
 use crate::identity::gallery::{BacklogId, Timeline};
 
 impl Matcher {
@@ -21,6 +21,15 @@ impl Matcher {
         let over = Vec::from_iter(clocks.backlogs().filter(|id| !backlogs.contains(id)));
         self.tick(now);
         over.into_iter().for_each(|id| self.end_backlog(id));
+    }
+
+    /// Makes a camera's open tracks wait for the backlogs, as those of a restored gallery do.
+    pub(crate) fn hold_tracks(&mut self, camera: &CameraId) {
+        if let Some(&camera) = self.gallery().camera_by_id.get(camera) {
+            for slot in Vec::from_iter(self.gallery()[camera].open.values().copied()) {
+                self.decider.editor.move_to(slot, Timeline::Slowest);
+            }
+        }
     }
 
     /// Its tracks catch up with the present. But if another backlog is about to begin, that may be
