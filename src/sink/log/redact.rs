@@ -10,7 +10,7 @@ use std::path::Path;
 
 use super::LogError;
 use super::segments::{self, Segment};
-use crate::domain::{Event, EventId};
+use crate::domain::EventId;
 use crate::store::Reader;
 
 /// Follows the store's erasures after `done`, and gives the last of them.
@@ -40,11 +40,10 @@ fn redact_lines(segment: &Segment, is_due: impl Fn(EventId) -> bool) -> io::Resu
         .write(true)
         .open(&segment.path)?;
     let mut offset = 0;
-    // Ids have no gap within a segment.
-    for (id, line) in (segment.first.get()..).zip(BufReader::new(&file).split(b'\n')) {
+    for line in BufReader::new(&file).split(b'\n') {
         let line = line?;
-        if is_due(EventId::new(id)) {
-            let redacted = redacted(&line)?;
+        if id_of(&line).is_some_and(&is_due) {
+            let redacted = redacted(&line);
             if redacted != line {
                 file.write_all_at(&redacted, offset)?;
             }
@@ -54,26 +53,35 @@ fn redact_lines(segment: &Segment, is_due: impl Fn(EventId) -> bool) -> io::Resu
     file.sync_data()
 }
 
+fn find(line: &[u8], text: &[u8]) -> Option<usize> {
+    line.windows(text.len()).position(|part| part == text)
+}
+
+fn id_of(line: &[u8]) -> Option<EventId> {
+    const KEY: &[u8] = br#""id":""#;
+    let rest = &line[find(line, KEY)? + KEY.len()..];
+    str::from_utf8(&rest[..find(rest, b"\"")?])
+        .ok()?
+        .parse()
+        .ok()
+}
+
 /// The fields that stay come first in a line. A crash may have torn the rest, so only they are read.
-fn redacted(line: &[u8]) -> io::Result<Vec<u8>> {
-    let find = |text: &[u8]| line.windows(text.len()).position(|part| part == text);
-    let rest = find(b",\"subject\":")
-        .into_iter()
-        .chain(find(b",\"type\":"))
-        .min();
-    let mut redacted = line[..rest.ok_or(io::ErrorKind::InvalidData)?].to_vec();
-    redacted.extend(br#","type":"reidd.redacted"}"#);
-    serde_json::from_slice::<Event>(&redacted)?;
-    if redacted.len() > line.len() {
-        return Err(io::ErrorKind::InvalidData.into());
-    }
+/// A line that is damaged beyond that is blanked, so that it cannot hold up the log.
+fn redacted(line: &[u8]) -> Vec<u8> {
+    let starts = [&br#","subject":"#[..], br#","type":"#].map(|key| find(line, key));
+    let mut redacted = match starts.into_iter().flatten().min() {
+        Some(rest) => [&line[..rest], br#","type":"reidd.redacted"}"#].concat(),
+        None => Vec::new(),
+    };
     redacted.resize(line.len(), b' ');
-    Ok(redacted)
+    redacted
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::domain::Event;
 
     #[test]
     fn every_kind_of_line_becomes_what_the_store_has_even_if_a_crash_tore_it() {
@@ -81,12 +89,27 @@ mod tests {
         for line in log.lines() {
             let mut event: Event = serde_json::from_str(line).unwrap();
             event.redact();
-            let whole = redacted(line.as_bytes()).unwrap();
+            let whole = redacted(line.as_bytes());
             assert_eq!(whole.len(), line.len());
             assert_eq!(whole.trim_ascii_end(), serde_json::to_vec(&event).unwrap());
             let tear = line.len() - 10;
             let torn = [&whole[..tear], &line.as_bytes()[tear..]].concat();
-            assert_eq!(redacted(&torn).unwrap(), whole);
+            assert_eq!(redacted(&torn), whole);
         }
+    }
+
+    #[test]
+    fn lines_are_known_by_their_ids_and_a_damaged_one_is_blanked() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let others = "not an event\n{\"id\":\"8\",\"track\":\"his\"}\n";
+        std::fs::write(&file, format!("{others}{{\"id\":\"9\" hers\n")).unwrap();
+        let segment = Segment {
+            first: EventId::new(8),
+            path: file.path().to_owned(),
+            bytes: 0,
+        };
+        redact_lines(&segment, |id| id.get() == 9).unwrap();
+        let left = std::fs::read_to_string(&file).unwrap();
+        assert_eq!(left, format!("{others}{}\n", " ".repeat(14)));
     }
 }
