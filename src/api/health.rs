@@ -15,7 +15,7 @@ use super::paging::Limit;
 use super::problem::Problem;
 use crate::config::Scope;
 use crate::domain::CameraId;
-use crate::identity::LinkReport;
+use crate::identity::{LinkReport, OverlapReport};
 use crate::pipeline::{CameraStatus, Status};
 
 pub async fn alive() -> &'static str {
@@ -60,7 +60,7 @@ pub async fn status(State(app): State<Arc<App>>) -> Json<Status> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Selection {
-    /// Only this camera, or the links from it and to it.
+    /// Only this camera, or the links and overlaps that it is part of.
     camera: Option<CameraId>,
     /// The `next` of the page before.
     cursor: Option<usize>,
@@ -105,9 +105,11 @@ pub async fn cameras(
 }
 
 /// A page of the links stated and learnt, the most used first.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct LinkPage {
     pub links: Vec<LinkReport>,
+    /// The pairs of cameras that see the same floor. Every page has them all.
+    pub overlaps: Vec<OverlapReport>,
     /// The `cursor` of the next page, if there is one.
     pub next: Option<String>,
 }
@@ -119,5 +121,13 @@ pub async fn links(
     let mut all = app.pipeline.links().await?;
     all.sort_by(|a, b| b.transits.total_cmp(&a.transits));
     let (links, next) = asked.page(all, |link, id| link.from == *id || link.to == *id);
-    Ok(Json(LinkPage { links, next }))
+    let mut overlaps = app.pipeline.overlaps().await?;
+    if let Some(camera) = &asked.camera {
+        overlaps.retain(|overlap| overlap.cameras.contains(camera));
+    }
+    Ok(Json(LinkPage {
+        links,
+        overlaps,
+        next,
+    }))
 }

@@ -208,7 +208,10 @@ fn table() -> Vec<Route> {
             .query::<health::Selection>()
             .json::<health::CameraPage>(),
         Route::new(READ, Method::GET, "/v1/links", health::links)
-            .about("listLinks", "The links between cameras, and their transits")
+            .about(
+                "listLinks",
+                "The links between cameras, and the views that overlap",
+            )
             .query::<health::Selection>()
             .json::<health::LinkPage>(),
         Route::new(READ, Method::GET, "/v1/status", health::status)

@@ -181,13 +181,14 @@ async fn show(
     site.truth
         .retain(|track, _| narrator.fold.identity(track).is_some());
     let report = narrator.fold.report(site.truth);
+    let learnt = status::links(&remote).await?;
     Ok(say(
         format,
         format!(
             "\nWhat it learnt of the site:\n{}\n\
          It made {} identities of {} sightings of {} people, for an IDF1 of {:.0}%.\n\
          Drawn figures say nothing of accuracy on real people; the README gives that.",
-            status::link_table(&status::links(&remote).await?),
+            status::link_table(&learnt.links) + &status::overlap_table(&learnt.overlaps),
             report.last.identities,
             report.tracks,
             report.people,

@@ -12,14 +12,14 @@ use super::remote::{self, Remote, Target};
 use crate::api::LinkPage;
 use crate::config::{Period, Scope};
 use crate::domain::Timestamp;
-use crate::identity::LinkReport;
+use crate::identity::{LinkReport, OverlapReport};
 use crate::pipeline::{CameraStatus, Status};
 use crate::quality::QualityReport;
 
 /// The text shows only this many of the most used links.
 const LINKS_SHOWN: usize = 40;
 
-/// Show a daemon's faults, cameras, followers and learnt links
+/// Show a daemon's faults, cameras, followers, learnt links and overlapping views
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  reidd status --config /etc/reidd/reidd.yaml")]
 pub struct Args {
@@ -34,6 +34,7 @@ struct Report {
     #[serde(flatten)]
     status: Status,
     links: Vec<LinkReport>,
+    overlaps: Vec<OverlapReport>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -42,19 +43,26 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let status: Status = remote.get(&["status"]).await?;
         // A daemon at fault may be unable to say what it has learnt, and its faults matter more.
         let links = links(&remote).await;
-        let links = links.or_else(|error| {
+        let LinkPage {
+            links, overlaps, ..
+        } = links.or_else(|error| {
             if status.ready {
                 Err(error)
             } else {
-                Ok(Vec::new())
+                Ok(LinkPage::default())
             }
         })?;
-        Ok(Report { status, links })
+        Ok(Report {
+            status,
+            links,
+            overlaps,
+        })
     })?;
     Ok(args.format.print(&report, Report::to_string)?)
 }
 
-pub(super) async fn links(remote: &Remote) -> anyhow::Result<Vec<LinkReport>> {
+/// Every page of links, as one.
+pub(super) async fn links(remote: &Remote) -> anyhow::Result<LinkPage> {
     let (mut links, mut cursor) = (Vec::new(), None);
     loop {
         let query = [("limit", Some("1000")), ("cursor", cursor.as_deref())];
@@ -64,7 +72,11 @@ pub(super) async fn links(remote: &Remote) -> anyhow::Result<Vec<LinkReport>> {
         links.extend(page.links);
         cursor = page.next;
         if cursor.is_none() {
-            return Ok(links);
+            return Ok(LinkPage {
+                links,
+                overlaps: page.overlaps,
+                next: None,
+            });
         }
     }
 }
@@ -157,7 +169,8 @@ impl fmt::Display for Report {
             "\n{}",
             table(["FOLLOWER", "BEHIND", "MISSED"], followers)
         )?;
-        f.write_str(&link_table(&self.links))
+        f.write_str(&link_table(&self.links))?;
+        f.write_str(&overlap_table(&self.overlaps))
     }
 }
 
@@ -214,6 +227,14 @@ fn quality_table(report: &QualityReport) -> String {
     )
 }
 
+/// A link's time is negative where the second sighting usually begins before the first ends.
+fn transit(seconds: f64) -> String {
+    match seconds < 0.0 {
+        true => format!("{:.1} s overlap", -seconds),
+        false => format!("{seconds:.1} s"),
+    }
+}
+
 /// The first of these links, which come most used first.
 pub(super) fn link_table(links: &[LinkReport]) -> String {
     if links.is_empty() {
@@ -224,8 +245,10 @@ pub(super) fn link_table(links: &[LinkReport]) -> String {
         let range = link.low_seconds.zip(link.high_seconds);
         [
             format!("{} -> {}{stated}", link.from, link.to),
-            (link.median_seconds).map_or("-".into(), |median| format!("{median:.1} s")),
-            range.map_or("-".into(), |(low, high)| format!("{low:.1} to {high:.1} s")),
+            (link.median_seconds).map_or("-".into(), transit),
+            range.map_or("-".into(), |(low, high)| {
+                format!("{} to {}", transit(low), transit(high))
+            }),
             format!("{:.0}%", link.share * 100.0),
             format!("{:.0}", link.transits),
         ]
@@ -239,6 +262,27 @@ pub(super) fn link_table(links: &[LinkReport]) -> String {
         );
     }
     text
+}
+
+/// Nothing, where no views are known to overlap.
+pub(super) fn overlap_table(overlaps: &[OverlapReport]) -> String {
+    if overlaps.is_empty() {
+        return String::new();
+    }
+    let rows = overlaps.iter().map(|overlap| {
+        let ([first, second], offset) = (&overlap.cameras, overlap.clock_offset_seconds);
+        let clocks = match offset {
+            0.0 => "agree".to_owned(),
+            0.0.. => format!("{second} is {offset:.1} s ahead"),
+            _ => format!("{first} is {:.1} s ahead", -offset),
+        };
+        let error = format!("{:.2} of a person's height", overlap.error);
+        [format!("{first} and {second}"), error, clocks]
+    });
+    format!(
+        "\n{}",
+        table(["SAME FLOOR", "TYPICAL ERROR", "CLOCKS"], rows)
+    )
 }
 
 fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {

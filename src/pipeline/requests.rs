@@ -14,7 +14,7 @@ use crate::crop::{self, Rules};
 use crate::domain::{
     BoundingBox, CameraId, EventId, Flag, IdentityId, Quality, Timestamp, TrackId, TrackKey,
 };
-use crate::identity::{Among, Correction, Likeness, LinkReport, Query};
+use crate::identity::{Among, Correction, Likeness, LinkReport, OverlapReport, Query};
 use crate::model::Embedder;
 use crate::store::Action;
 
@@ -182,6 +182,11 @@ impl Handle {
     /// The links stated and learnt.
     pub async fn links(&self) -> Result<Vec<LinkReport>, Rejection> {
         self.ask(|to| Command::Links { to }).await
+    }
+
+    /// The pairs of cameras that have a floor map.
+    pub async fn overlaps(&self) -> Result<Vec<OverlapReport>, Rejection> {
+        self.ask(|to| Command::Overlaps { to }).await
     }
 
     /// Switches to a configuration that has passed [`Config::check_reload`].

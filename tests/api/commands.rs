@@ -216,6 +216,7 @@ fn the_demo_matches_someone_with_its_port_taken_and_leaves_nothing() {
         );
     }
     kill_process(Pid::from_child(&demo.0), Signal::INT).unwrap();
+    assert!(lines.any(|line| line.starts_with("lobby-east and lobby-west  ")));
     assert!(lines.last().unwrap().contains("real people"));
     assert!(demo.0.wait().unwrap().success());
     assert_eq!(temporary.path().read_dir().unwrap().count(), 0);

@@ -1,8 +1,10 @@
-//! Someone who is on two cameras at once, and someone who is still in view.
+//! Cameras that see the same floor, someone who is on two at once, and someone still in view.
 
 use serde_json::{Value, json};
 
-use crate::harness::{Daemon, now_millis, of_type, picture, reidd, wait_until};
+use crate::harness::{
+    Daemon, Site, json_of, now_millis, of_type, picture, reidd, simulate, wait_until,
+};
 use crate::{list, office, text};
 
 fn millis(time: &Value) -> i64 {
@@ -107,4 +109,79 @@ fn an_open_tracks_times_keep_up_with_its_crops_and_signs_of_life() {
     assert_reaches(&daemon, start + 12_000);
     daemon.stop();
     assert_reaches(&site.start(), start + 12_000);
+}
+
+/// Forty seconds of the demo's shared floor, at the demo's flow of people.
+const SHARED_FLOOR: [&str; 8] = [
+    "--scenario",
+    "overlap",
+    "--cameras",
+    "2",
+    "--people",
+    "10",
+    "--duration",
+    "40s",
+];
+
+#[test]
+fn a_replay_lists_the_cameras_that_see_one_floor() {
+    let site = Site::new("");
+    simulate(&site.path("site"), &SHARED_FLOOR);
+    let replay = |options: &[&str]| {
+        let mut command = reidd();
+        command
+            .args(["replay", "site/manifest.csv", "--out", "out"])
+            .args(options);
+        command.current_dir(site.path("")).output().unwrap()
+    };
+    let overlaps = json_of(replay(&["--json"]))["overlaps"].take();
+    assert_eq!(list(&overlaps).len(), 1, "{overlaps}");
+    assert_eq!(overlaps[0]["cameras"], json!(["lobby-east", "lobby-west"]));
+    let number = |key: &str| overlaps[0][key].as_f64().unwrap();
+    assert!(
+        number("error") < 0.1 && number("clock_offset_seconds").abs() < 0.3,
+        "{overlaps}"
+    );
+    let said = String::from_utf8(replay(&[]).stdout).unwrap();
+    assert!(said.contains("\nlobby-east and lobby-west  0.0"), "{said}");
+}
+
+#[test]
+fn links_and_status_list_the_cameras_that_see_one_floor() {
+    let site = Site::new("cameras: [id: lobby-east, id: lobby-west, id: lifts]");
+    simulate(&site.path("site"), &SHARED_FLOOR);
+    let daemon = site.start();
+    let overlaps = |query: &str| daemon.get(&format!("/v1/links?{query}")).ok()["overlaps"].take();
+    assert_eq!(overlaps(""), json!([]));
+    let manifest = csv::Reader::from_path(site.path("site/manifest.csv")).unwrap();
+    let mut shift = None;
+    for row in manifest.into_deserialize() {
+        let [path, camera, time, track, _, position]: [String; 6] = row.unwrap();
+        let time = millis(&json!(time));
+        let time = time + *shift.get_or_insert(now_millis() - 120_000 - time);
+        let query = format!("track={track}&time={time}&position={position}");
+        let jpeg = std::fs::read(site.path("site").join(path)).unwrap();
+        daemon.upload(&camera, &query, &jpeg).ok();
+    }
+    wait_until("the floor map", || overlaps("") != json!([]));
+    assert_eq!(
+        overlaps("camera=lobby-west")[0]["cameras"],
+        json!(["lobby-east", "lobby-west"])
+    );
+    assert_eq!(overlaps("camera=lifts"), json!([]));
+
+    let status = |options: &[&str]| {
+        let mut command = reidd();
+        command
+            .args(["status", "--url", &daemon.url])
+            .args(options)
+            .output()
+            .unwrap()
+    };
+    assert_eq!(
+        json_of(status(&["--json"]))["overlaps"][0]["cameras"][0],
+        "lobby-east"
+    );
+    let said = String::from_utf8(status(&[]).stdout).unwrap();
+    assert!(said.contains("\nlobby-east and lobby-west  0.0"), "{said}");
 }

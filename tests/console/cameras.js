@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { isChromium, PHONE, place, press, reads, scenario, see, visit } from "./browser.js";
-import { ago, cropOf, dayOf, NOT_A_PICTURE } from "./site.js";
+import { ago, cropOf, dayOf, NOT_A_PICTURE, sharedFloor } from "./site.js";
 
 /** @type {(from: string, to: string) => object} */
 const link = (from, to) => ({ from, to, min: "1s", max: "1m" });
@@ -47,6 +47,20 @@ export function cameras() {
     await site.start();
     await page.reload();
     await reads(states, ["receiving", "no crops yet"]);
+  });
+
+  const floor = {
+    cameras: [{ id: "lobby-east" }, { id: "lobby-west" }, { id: "lifts" }],
+    matching: {},
+  };
+  scenario("views of one floor are drawn as a band", { settings: floor }, async (page, site) => {
+    for (const { camera, file, query } of sharedFloor()) await site.show(camera, file, query);
+    await see(page.locator(".graph"), "same floor");
+    assert.equal(await page.locator(".graph line").count(), 1);
+    assert.equal(await page.locator(".graph polygon").count(), 0);
+    await page.locator(".graph a").first().click();
+    await reads(page.locator(".around .arrow"), ["same floor"]);
+    await see(page, /0\.0\d of a person's height/);
   });
 
   const learning = { settings: { learning: { enabled: true } } };

@@ -27,6 +27,20 @@ export function cropOf(person, nth = 0) {
   return join(root, row?.split(",")[0] ?? assert.fail("no such crop"));
 }
 
+/** The crops of 40 s on a floor that `lobby-east` and `lobby-west` both see, ending a minute ago. */
+export function sharedFloor() {
+  const folder = mkdtempSync(join(root, "floor-"));
+  const plan = "--scenario overlap --cameras 2 --people 10 --duration 40s".split(" ");
+  const start = ["--start", ago(120).time];
+  execFileSync(binary, ["simulate", ...plan, ...start, "--out", folder], { stdio: "ignore" });
+  const lines = readFileSync(join(folder, "manifest.csv"), "utf8").trim().split("\n");
+  return lines.slice(1).map((line) => {
+    const [path = "", camera = "", time = "", track = ""] = line.split(",");
+    const query = { time, track, position: line.split('"')[1] ?? "", end: "false" };
+    return { camera, file: join(folder, path), query };
+  });
+}
+
 export const NOT_A_PICTURE = fileURLToPath(import.meta.url);
 
 /** @param {number} seconds */

@@ -1,13 +1,15 @@
 // A small site's graph. Cameras stand on an ellipse, in the order of the configuration, so that
 // none moves as links are learnt.
 
-/** @import {Camera, Link, Status} from "./types.js" */
+/** @import {Camera, LinkPage, Overlap, Status} from "./types.js" */
 import { href } from "./address.js";
 import { svg } from "./dom.js";
 import { health } from "./health.js";
-import { isolated, shorten, span } from "./words.js";
+import { isolated, shorten, transitTime } from "./words.js";
 
 const MOST_LINKS = 12;
+/** With more, their labels would cover each other. */
+const MOST_LABELLED_OVERLAPS = 3;
 const LONGEST_NAME = 14;
 const WIDTH = 420;
 const HALF_HEIGHT = 14;
@@ -33,11 +35,22 @@ function arrowhead({ x, y, dx, dy }) {
 }
 
 /**
- * @param {Status} status
- * @param {Link[]} links The most used first.
+ * Whether an overlap is of these two cameras. It is drawn in place of their links.
+ * @param {Overlap} overlap
+ * @param {string} one
+ * @param {string} other
  */
-export function ring({ cameras, now }, links) {
-  const crossings = links.filter((link) => link.from !== link.to);
+export const joins = ({ cameras }, one, other) =>
+  one !== other && cameras.includes(one) && cameras.includes(other);
+
+/**
+ * @param {Status} status
+ * @param {LinkPage} page
+ */
+export function ring({ cameras, now }, { links, overlaps }) {
+  const crossings = links.filter(
+    ({ from, to }) => from !== to && !overlaps.some((overlap) => joins(overlap, from, to)),
+  );
   const height = cameras.length <= 2 ? 90 : Math.max(200, cameras.length * 38);
   /** @type {Map<string, Spot>} */
   const spots = new Map();
@@ -53,6 +66,14 @@ export function ring({ cameras, now }, links) {
   const marks = [];
   /** @type {SVGElement[]} */
   const labels = [];
+  for (const overlap of overlaps) {
+    const [one, other] = overlap.cameras.map((id) => spots.get(id));
+    if (!one || !other) continue;
+    marks.push(svg("line", { class: "overlap", x1: one.x, y1: one.y, x2: other.x, y2: other.y }));
+    if (overlaps.length > MOST_LABELLED_OVERLAPS) continue;
+    const middle = { x: (one.x + other.x) / 2, y: (one.y + other.y) / 2 };
+    labels.push(svg("text", { class: "transit", ...middle }, "same floor"));
+  }
   const pairs = new Set();
   for (const link of crossings) {
     const [from, to] = [spots.get(link.from), spots.get(link.to)];
@@ -70,7 +91,7 @@ export function ring({ cameras, now }, links) {
     // Long chords cross at their middles, so their labels sit off centre.
     const along = Math.hypot(x2 - x1, y2 - y1) > 150 && y1.toFixed() !== y2.toFixed() ? 0.3 : 0.5;
     const at = { x: x1 + (x2 - x1) * along, y: y1 + (y2 - y1) * along };
-    const text = link.median_seconds === null ? "stated" : span(link.median_seconds);
+    const text = link.median_seconds === null ? "stated" : transitTime(link.median_seconds);
     labels.push(svg("text", { class: "transit", ...at }, text));
   }
   const boxes = [...spots.values()].map(({ camera, name, x, y, half }) => {

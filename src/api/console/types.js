@@ -145,7 +145,8 @@
 /**
  * @typedef {{tracks: Track[], next: string | null}} TrackPage
  * @typedef {{identities: Identity[]}} IdentityPage
- * @typedef {{links: Link[], next: string | null}} LinkPage
+ * @typedef {{cameras: [string, string], error: number, clock_offset_seconds: number}} Overlap
+ * @typedef {{links: Link[], overlaps: Overlap[], next: string | null}} LinkPage
  * @typedef {{type: string, subject?: string, data?: {tags?: string[], by?: string}}} Event
  * @typedef {{events: Event[]}} EventPage
  * @typedef {{similarity: number, track: Track | null, identity: Identity}} Match

@@ -50,6 +50,12 @@ export function span(seconds) {
   return `${Math.round(seconds / 86400)} days`;
 }
 
+/**
+ * A link's time. It is negative where the second sighting usually begins before the first ends.
+ * @param {number} seconds
+ */
+export const transitTime = (seconds) => (seconds < 0 ? `${span(-seconds)} overlap` : span(seconds));
+
 /** @param {number} seconds A whole number of seconds, minutes or hours. */
 export function roundSpan(seconds) {
   if (seconds < 60) return `${seconds} s`;

@@ -19,7 +19,7 @@ use crate::daemon::{self, Assignment, DaemonError, Recording, ReplayError, Repla
 use crate::dataset::{Stream, read_embeddings};
 use crate::domain::{CameraId, Probability, TrackId};
 use crate::eval::stream::Unit;
-use crate::identity::MatcherPart;
+use crate::identity::{MatcherPart, OverlapReport};
 use crate::pipeline::LearningStatus;
 use crate::quality::QualityReport;
 
@@ -94,6 +94,7 @@ struct Summary {
     seconds: f64,
     crops_per_second: f64,
     quality: QualityReport,
+    overlaps: Vec<OverlapReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     learning: Option<LearningStatus>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -116,6 +117,7 @@ impl Summary {
             seconds,
             crops_per_second: (crops as f64 / seconds).round(),
             quality: replayed.quality,
+            overlaps: replayed.overlaps,
             learning: replayed.learning.enabled.then_some(replayed.learning),
             score: replayed.score,
         }
@@ -292,6 +294,7 @@ fn describe(summary: &Summary, out: &Path) -> String {
     if let Some(video) = &summary.video {
         text += &video.to_string();
     }
+    text += &super::status::overlap_table(&summary.overlaps);
     if let Some(scored) = &summary.score {
         text += &describe_score(scored);
     }

@@ -27,6 +27,7 @@ use crate::domain::{
 };
 use crate::eval::cuts::Cuts;
 use crate::eval::stream::Fold;
+use crate::identity::OverlapReport;
 use crate::pipeline::{
     Handle, LearningStatus, Options, Payload, Pipeline, Rejection, Submission, Ticket, settings,
 };
@@ -113,6 +114,7 @@ pub struct Replayed {
     /// As they stood at the end.
     pub quality: QualityReport,
     pub learning: LearningStatus,
+    pub overlaps: Vec<OverlapReport>,
     /// If any row names its person.
     pub score: Option<Scored>,
     pub reports: Vec<(Kind, Report)>,
@@ -241,6 +243,7 @@ async fn run(
         events: status.last_event.get(),
         quality: status.quality,
         learning: status.learning,
+        overlaps: handle.overlaps().await?,
     })
 }
 

@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 use super::{Committer, Corrected, Declined, Order, Role, Sought};
 use crate::config::Config;
 use crate::domain::{CameraId, EventId, IdentityId, TrackId, TrackKey};
-use crate::identity::{Correction, Likeness, LinkReport};
+use crate::identity::{Correction, Likeness, LinkReport, OverlapReport};
 use crate::pipeline::{Rejection, host_time, lock, startup};
 use crate::store::{Action, Audit};
 
@@ -60,6 +60,9 @@ pub enum Command {
     },
     Links {
         to: Responder<Vec<LinkReport>>,
+    },
+    Overlaps {
+        to: Responder<Vec<OverlapReport>>,
     },
     Reconfigure {
         config: Arc<Config>,
@@ -119,6 +122,7 @@ impl Committer {
                 respond(to, self.flush().map(|()| key));
             }
             Command::Links { to } => respond(to, Ok(self.matcher.links())),
+            Command::Overlaps { to } => respond(to, Ok(self.matcher.overlaps())),
             Command::Reconfigure { config, to } => respond(to, self.reconfigure(config)),
             Command::EndAllTracks { to } => {
                 self.matcher.end_all_tracks();
