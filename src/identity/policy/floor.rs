@@ -13,6 +13,8 @@ use crate::identity::evidence::{
 /// site's appearances may be unlike any that the rule was fitted on.
 const MOST_LOWERED: f32 = 1.5;
 const MOST_RAISED: f32 = 2.5;
+/// Where everyone wears one uniform, appearance may only raise them, and by this much.
+const MOST_RAISED_IN_UNIFORM: f32 = 1.0;
 /// The most log odds of a link where everyone wears one uniform.
 const MOST_IN_UNIFORM: f32 = 1.0;
 
@@ -134,8 +136,8 @@ impl Competition {
             return doubted(log_odds, &pair.site);
         };
         let geometry = rule.ask(Question::Geometry, &inputs);
-        if geometry > 0.0 && pair.site.is_in_uniform() {
-            log_odds.max(geometry)
+        if pair.site.is_in_uniform() {
+            log_odds.clamp(geometry, geometry + MOST_RAISED_IN_UNIFORM)
         } else if geometry > 0.0 {
             log_odds.max(geometry - MOST_LOWERED)
         } else if pair.floor.is_some_and(|floor| floor.score < 0.0) {
