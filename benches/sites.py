@@ -1,4 +1,4 @@
-"""The ten kinds of site, and what reidd makes of each."""
+"""The kinds of site, and what reidd makes of each."""
 
 import json
 import subprocess
@@ -13,6 +13,7 @@ from typing import Any
 
 import stream_sites
 import video_sites
+import view_sites
 from reliability import Verdict, verdicts
 from scoring import Tally
 from stream_sites import HOME, OFFICE, days, snapshots
@@ -63,6 +64,30 @@ def video_kinds(sequences: Path, boxes: Path, work: Path) -> dict[str, Kind]:
         "pets-tracked": kind(video_sites.whole, PETS, "pets09-tracked"),
         "pets-halves": kind(video_sites.halves, PETS, "pets09-tracked"),
         "street": kind(video_sites.whole, STREET, "mot16-09-tracked"),
+    }
+
+
+def view_kinds(views: Path, stream: Site, work: Path) -> dict[str, Kind]:
+    terrace = cache(lambda: view_sites.terrace(views, work / "terrace"))
+    clothes = view_sites.wardrobes(stream)
+
+    def filmed(change: Callable[..., Site], *arguments: object) -> Kind:
+        return Kind(lambda: [change(terrace(), *arguments)], by_crop=True)
+
+    def dressed(name: str, frames_a_second: int, worn: list[list[Path]]) -> Kind:
+        boxes, crops = views / f"{name}-marked.csv", work / f"{name}-dressed"
+        built = cache(lambda: [view_sites.dressed(boxes, frames_a_second, worn, crops)])
+        return Kind(built, by_crop=True)
+
+    return {
+        "terrace": filmed(list),
+        "terrace-late": filmed(view_sites.with_clock_ahead, "c1", -1.5),
+        "terrace-knocked": filmed(view_sites.knocked, "c1", 60, 60, 20),
+        "terrace-no-positions": filmed(view_sites.without_positions),
+        "terrace-apart": filmed(view_sites.with_clock_ahead, "c1", 150),
+        "wildtrack": dressed("wildtrack", 2, clothes),
+        "uniforms": dressed("terrace", 25, clothes[:1] * len(clothes)),
+        "corridor": dressed("mct", 20, clothes),
     }
 
 

@@ -35,6 +35,16 @@ class Shot:
     across: float
 
 
+def visible_part(picture: Image.Image, box: list[int]) -> Image.Image | None:
+    """The part of a box that lies in the picture, unless reidd refuses its shape."""
+    x, y, w, h = box
+    left, top = max(0, x), max(0, y)
+    right, bottom = min(picture.width, x + w), min(picture.height, y + h)
+    if not 8 <= right - left <= 1.5 * (bottom - top) or bottom - top < 16:
+        return None
+    return picture.crop((left, top, right, bottom))
+
+
 def shots(video: Video, sequences: Path, boxes: Path, work: Path) -> Iterator[Shot]:
     """Writes a picture of each box into `work`, but for those whose shape reidd refuses."""
     work.mkdir(parents=True)
@@ -45,13 +55,11 @@ def shots(video: Video, sequences: Path, boxes: Path, work: Path) -> Iterator[Sh
         time = START + frame * SECOND // video.frames_a_second
         with Image.open(sequences / video.name / "img1" / f"{frame:06}.jpg") as picture:
             for number, box in enumerate(frames[frame]):
-                x, y, w, h = place = [round(float(box[side])) for side in ("x", "y", "w", "h")]
-                left, top = max(0, x), max(0, y)
-                right, bottom = min(picture.width, x + w), min(picture.height, y + h)
-                if not 8 <= right - left <= 1.5 * (bottom - top) or bottom - top < 16:
+                x, _, w, _ = place = [round(float(box[side])) for side in ("x", "y", "w", "h")]
+                if not (part := visible_part(picture, place)):
                     continue
                 path, position = work / f"{frame}-{number}.jpg", ",".join(map(str, place))
-                picture.crop((left, top, right, bottom)).save(path, quality=JPEG_QUALITY)
+                part.save(path, quality=JPEG_QUALITY)
                 crop = Crop(path, "a", time, box["track"], box["person"], position)
                 yield Shot(crop, frame, (x + w / 2) / picture.width)
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::harness::video::{H264, PETS, detector, detector_yaml, ffmpeg};
 use crate::harness::{Site, complaint_of, json_of, of_type, read_log, reidd};
-use crate::{Detection, folder, score};
+use crate::{Detection, assert_as_published, folder, score, terrace};
 
 /// The overlap that makes a box a marked person's.
 const SAME_BOX: f64 = 0.5;
@@ -106,8 +106,46 @@ fn pets_as_a_video_file() {
     let crops = Vec::from_iter(crops);
     // A tracker that left out the hard boxes would score well on the rest.
     assert!(2 * crops.len() > marked.len(), "{} boxes", crops.len());
-    let (idf1, _) = score(&crops);
-    assert!(idf1 >= 75.0, "IDF1 {idf1:.1}");
+    assert_as_published(score(&crops), "video.md", "reidd, at 7 frames a second");
+}
+
+#[test]
+#[ignore = "needs ffmpeg, ONNX Runtime and REIDD_DATA"]
+fn the_terrace_as_two_video_files() {
+    let site = Site::new("");
+    for camera in terrace::CAMERAS {
+        fs::copy(terrace::video(camera), site.path(&format!("{camera}.mp4"))).unwrap();
+    }
+    let (summary, lines) = replay(&site, "YOLOX c0.mp4 c1.mp4");
+    assert_eq!(
+        summary["overlaps"][0]["cameras"],
+        serde_json::json!(terrace::CAMERAS)
+    );
+    let marked = terrace::boxes("terrace-marked.csv");
+    let mut crops = Vec::new();
+    for line in &lines {
+        // Only some frames are marked, so a box is compared with the nearest of them.
+        let near = marked
+            .iter()
+            .filter(|it| it.camera == line.camera && it.frame.abs_diff(line.frame) <= 2);
+        let best = near.max_by(|a, b| line.overlap(a).total_cmp(&line.overlap(b)));
+        let best = best.filter(|best| line.overlap(best) >= SAME_BOX);
+        crops.extend(best.map(|best| (&*best.person, &*line.identity)));
+    }
+    assert!(
+        3 * crops.len() > lines.len(),
+        "{} of {}",
+        crops.len(),
+        lines.len()
+    );
+    let score = score(&crops);
+    assert_as_published(score, "accuracy.md", "`terrace`, from the two videos");
+    let decided = lines.iter().filter(|line| !line.identity.is_empty());
+    let identities = BTreeSet::from_iter(decided.map(|line| &line.identity)).len();
+    assert!(
+        score.0 >= 85.0 && identities <= 18,
+        "{score:?}, {identities} identities"
+    );
 }
 
 #[test]

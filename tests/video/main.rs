@@ -8,6 +8,7 @@
 mod files;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod terrace;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -16,7 +17,10 @@ use harness::{Site, json_of, reidd};
 use image::codecs::jpeg::JpegEncoder;
 use image::{RgbImage, imageops};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
+/// A score may be so many points below the one that the manual gives.
+const SLACK: f64 = 3.0;
 const FRAMES_A_SECOND: u32 = 7;
 const START_SECONDS: f64 = 1_714_982_400.0;
 const JPEG_QUALITY: u8 = 92;
@@ -27,7 +31,11 @@ const LOST_AFTER_FRAMES: u32 = 2 * FRAMES_A_SECOND;
 
 #[derive(Deserialize)]
 struct Detection {
+    /// Only files of several cameras name one, and only a tracker's have tracks.
+    #[serde(default)]
+    camera: String,
     frame: u32,
+    #[serde(default)]
     track: String,
     x: i32,
     y: i32,
@@ -39,7 +47,7 @@ struct Detection {
 #[derive(Serialize)]
 struct Row {
     path: String,
-    camera: &'static str,
+    camera: String,
     time: f64,
     track: String,
     position: String,
@@ -132,7 +140,7 @@ fn film(site: &Site, boxes: &str, mut halves: Option<Halves>) -> HashMap<String,
             manifest
                 .serialize(Row {
                     path,
-                    camera,
+                    camera: camera.to_owned(),
                     time,
                     track,
                     position,
@@ -178,18 +186,35 @@ fn score(crops: &[(&str, &str)]) -> (f64, f64) {
     )
 }
 
+/// Holds a score to the manual: the first two numbers of the table row that begins with `row`.
 #[track_caller]
-fn assert_at_least(boxes: &str, halves: Option<Halves>, least_idf1: f64, least_precision: f64) {
-    let site = Site::new("");
-    let people = film(&site, boxes, halves);
+fn assert_as_published((idf1, precision): (f64, f64), page: &str, row: &str) {
+    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR"))
+        .join("docs")
+        .join(page);
+    let text = std::fs::read_to_string(path).unwrap();
+    let line = text
+        .lines()
+        .find(|line| line.starts_with(&format!("| {row} |")));
+    let cells = line
+        .unwrap_or_else(|| panic!("{page} has no row {row}"))
+        .split('|');
+    let published = Vec::from_iter(cells.filter_map(|cell| cell.trim().parse::<f64>().ok()));
+    assert!(
+        idf1 >= published[0] - SLACK && precision >= published[1] - SLACK,
+        "IDF1 {idf1:.1} and pair precision {precision:.1}, but {page} says {published:?}"
+    );
+}
+
+/// Replays `manifest.csv`. Gives its summary, and the score of the crops that have a person.
+#[track_caller]
+fn replay_manifest(site: &Site, people: &HashMap<String, String>) -> (Value, (f64, f64)) {
     let mut replay = reidd();
     replay
         .current_dir(site.path(""))
         .args(["replay", "manifest.csv", "--out", "out", "--json"]);
-    assert_eq!(
-        json_of(replay.output().unwrap())["refused"],
-        serde_json::json!({})
-    );
+    let summary = json_of(replay.output().unwrap());
+    assert_eq!(summary["refused"], json!({}));
 
     let rows = csv::Reader::from_path(site.path("out/assignments.csv")).unwrap();
     let rows: Vec<Assignment> = rows.into_deserialize().map(Result::unwrap).collect();
@@ -198,11 +223,16 @@ fn assert_at_least(boxes: &str, halves: Option<Halves>, least_idf1: f64, least_p
         .filter_map(|row| Some((people.get(&row.path)?.as_str(), row.identity.as_str())));
     let crops = Vec::from_iter(labelled);
     assert_eq!(crops.len(), people.len());
-    let (idf1, precision) = score(&crops);
-    assert!(
-        idf1 >= least_idf1 && precision >= least_precision,
-        "IDF1 {idf1:.1} and pair precision {precision:.1}, for floors of {least_idf1} and {least_precision}"
-    );
+    (summary, score(&crops))
+}
+
+#[track_caller]
+fn assert_pets(name: &str, boxes: &str, halves: Option<Halves>) {
+    let site = Site::new("");
+    let people = film(&site, boxes, halves);
+    let (summary, score) = replay_manifest(&site, &people);
+    assert_as_published(score, "accuracy.md", &format!("`{name}`"));
+    assert_eq!(summary["overlaps"], json!([]));
 }
 
 #[test]
@@ -219,17 +249,17 @@ fn the_best_pairing_is_not_the_greedy_one() {
 #[test]
 #[ignore = "needs REIDD_PETS_FRAMES and REIDD_DATA"]
 fn pets_by_the_benchmarks_own_boxes() {
-    assert_at_least("pets09-marked.csv", None, 88.0, 95.0);
+    assert_pets("pets-marked", "pets09-marked.csv", None);
 }
 
 #[test]
 #[ignore = "needs REIDD_PETS_FRAMES and REIDD_DATA"]
 fn pets_by_a_real_tracker() {
-    assert_at_least("pets09-tracked.csv", None, 78.0, 88.0);
+    assert_pets("pets-tracked", "pets09-tracked.csv", None);
 }
 
 #[test]
 #[ignore = "needs REIDD_PETS_FRAMES and REIDD_DATA"]
 fn pets_as_two_cameras() {
-    assert_at_least("pets09-tracked.csv", Some(Halves::default()), 80.0, 88.0);
+    assert_pets("pets-halves", "pets09-tracked.csv", Some(Halves::default()));
 }

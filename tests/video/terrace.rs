@@ -1,0 +1,117 @@
+//! Two real cameras that see one floor: EPFL's terrace (Fleuret et al., 2008).
+//!
+//! `REIDD_DATA` names a folder with `views/terrace-c0.mp4`, `-c1.mp4` and a tracker's boxes for them.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::harness::Site;
+use crate::harness::video::ffmpeg;
+use crate::{Detection, Row, START_SECONDS, assert_as_published, folder, replay_manifest};
+
+pub const CAMERAS: [&str; 2] = ["c0", "c1"];
+const FRAMES_A_SECOND: f64 = 25.0;
+
+pub fn video(camera: &str) -> PathBuf {
+    folder("REIDD_DATA").join(format!("views/terrace-{camera}.mp4"))
+}
+
+pub fn boxes(name: &str) -> Vec<Detection> {
+    let file = csv::Reader::from_path(folder("REIDD_DATA").join("views").join(name));
+    file.unwrap()
+        .into_deserialize()
+        .map(Result::unwrap)
+        .collect()
+}
+
+struct Terrace {
+    site: Site,
+    /// Each crop's file and box.
+    crops: Vec<(String, Detection)>,
+}
+
+impl Terrace {
+    fn film() -> Self {
+        let (site, mut crops) = (Site::new(""), Vec::new());
+        for camera in CAMERAS {
+            std::fs::copy(video(camera), site.path("video.mp4")).unwrap();
+            ffmpeg(&site, &format!("-i video.mp4 -q:v 2 {camera}-%d.jpg"));
+        }
+        let mut frame = (String::new(), image::RgbImage::default());
+        for seen in boxes("terrace-tracked.csv") {
+            let name = format!("{}-{}.jpg", seen.camera, seen.frame);
+            if frame.0 != name {
+                frame = (
+                    name.clone(),
+                    image::open(site.path(&name)).unwrap().into_rgb8(),
+                );
+            }
+            if let Some(jpeg) = seen.cut_from(&frame.1) {
+                let path = format!("{}.jpg", crops.len());
+                site.write(&path, jpeg);
+                crops.push((path, seen));
+            }
+        }
+        Self { site, crops }
+    }
+
+    /// Gives the pairs with a floor map, and the score. `change` may alter each row of the manifest.
+    fn replay(&self, change: impl Fn(&mut Row, &Detection)) -> (Value, (f64, f64)) {
+        let mut manifest = csv::Writer::from_path(self.site.path("manifest.csv")).unwrap();
+        let mut people = HashMap::new();
+        for (path, seen) in &self.crops {
+            let mut row = Row {
+                path: path.clone(),
+                camera: seen.camera.clone(),
+                time: START_SECONDS + f64::from(seen.frame) / FRAMES_A_SECOND,
+                track: seen.track.clone(),
+                position: format!("{},{},{},{}", seen.x, seen.y, seen.w, seen.h),
+            };
+            change(&mut row, seen);
+            manifest.serialize(row).unwrap();
+            if !seen.person.is_empty() {
+                people.insert(path.clone(), seen.person.clone());
+            }
+        }
+        manifest.flush().unwrap();
+        let (mut summary, score) = replay_manifest(&self.site, &people);
+        std::fs::remove_dir_all(self.site.path("out")).unwrap();
+        (summary["overlaps"].take(), score)
+    }
+
+    /// The same with the second camera's clock ahead by some seconds.
+    fn shifted(&self, seconds: f64) -> (Value, (f64, f64)) {
+        self.replay(|row, _| row.time += seconds * f64::from(row.camera == "c1"))
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg and REIDD_DATA"]
+fn the_terrace_by_a_real_tracker() {
+    let terrace = Terrace::film();
+    for (name, offset) in [("`terrace`", 0.0), ("`terrace-late`", -1.5)] {
+        let (overlaps, score) = terrace.shifted(offset);
+        assert_as_published(score, "accuracy.md", name);
+        let found = overlaps[0]["clock_offset_seconds"].as_f64().unwrap();
+        assert!((found - offset).abs() < 0.15, "{overlaps}");
+    }
+
+    // The same walks at other times fit some homography, but it is no floor map.
+    for offset in [-15.0, 20.0] {
+        assert_eq!(terrace.shifted(offset).0, json!([]));
+    }
+
+    let (overlaps, score) = terrace.replay(|row, seen| {
+        if seen.camera == "c1" && f64::from(seen.frame) > 60.0 * FRAMES_A_SECOND {
+            row.position = format!("{},{},{},{}", seen.x + 60, seen.y + 20, seen.w, seen.h);
+        }
+    });
+    assert_as_published(score, "accuracy.md", "`terrace-knocked`");
+    assert!(overlaps[0]["error"].as_f64().unwrap() < 0.04, "{overlaps}");
+
+    let (overlaps, score) = terrace.replay(|row, _| row.position.clear());
+    assert_as_published(score, "accuracy.md", "`terrace-no-positions`");
+    assert_eq!(overlaps, json!([]));
+}
