@@ -9,7 +9,7 @@ use crate::domain::{
     TrackSummary,
 };
 use crate::identity::gallery::{
-    CameraIndex, Origin, PastTrack, Path, Sample, Samples, Stage, Timeline, Track, TrackSlot,
+    CameraIndex, Origin, PastTrack, Path, Sample, Samples, Stage, Sum, Timeline, Track, TrackSlot,
     Traffic, Trail,
 };
 
@@ -198,6 +198,17 @@ impl Editor {
             (*heard, track.timeline) = (now, timeline);
         }
         track
+    }
+
+    /// Drops an open track's samples from before a time, if it has any from after.
+    pub fn restart_look(&mut self, slot: TrackSlot, time: Timestamp) {
+        let samples = &mut self.track_mut(slot).samples;
+        let stale = samples.recent.partition_point(|sample| sample.time < time);
+        if stale < samples.recent.len() {
+            samples.recent.drain(..stale);
+            samples.earlier = Sum::default();
+            self.restyle(slot);
+        }
     }
 
     /// Works out a track's appearance from its samples.

@@ -1,8 +1,8 @@
 //! Cutting a track that has switched person.
 
 use super::Decider;
-use crate::domain::EndReason;
-use crate::identity::evidence::{Companions, Continuation};
+use crate::domain::{EndReason, Timestamp};
+use crate::identity::evidence::{Companions, Continuation, colour_changed, everyone_changed};
 use crate::identity::gallery::TrackSlot;
 use crate::identity::policy::{FloorCut, Question};
 use crate::identity::settings::MatcherPart;
@@ -11,12 +11,17 @@ use crate::identity::settings::MatcherPart;
 const SAMPLES_BETWEEN: u32 = 3;
 /// On a camera with a map, the part after a cut is at least this long.
 const SHORTEST_SECONDS: f64 = 0.8;
+/// A change of light is placed no more exactly than this.
+const SETTLING_SECONDS: f32 = 0.3;
 
 impl Decider {
     /// Cuts a track whose switch has lasted so many seconds, and gives the track that goes on.
     pub(super) fn cut_if_switched(&mut self, slot: TrackSlot, lasted: f64) -> Option<TrackSlot> {
         if !self.uses(MatcherPart::Cuts) {
             return None;
+        }
+        if let Some(time) = colour_changed(&self.gallery()[slot]) {
+            self.restart_look(slot, time);
         }
         let is_last_look = lasted == 0.0;
         // The last few boxes often drift onto a neighbour. By themselves they would be no one.
@@ -52,9 +57,24 @@ impl Decider {
         if !self.cuts(Question::Cut, &change, change.values()) {
             return None;
         }
-        let companions = Companions::of(self.gallery(), &self.gallery()[slot]);
+        let (gallery, track) = (self.gallery(), &self.gallery()[slot]);
+        let time = track.samples.recent[change.place].time;
+        if everyone_changed(gallery, slot, time) {
+            for open in Vec::from_iter(gallery[track.camera].open.values().copied()) {
+                self.restart_look(open, time.shifted(SETTLING_SECONDS));
+            }
+            return None;
+        }
+        let companions = Companions::of(gallery, track);
         self.floor_agrees(&change, &companions)
             .then_some(change.place)
+    }
+
+    /// After a change of light, a track is known by how it looks in the new one. Otherwise the change
+    /// would go on looking like a switch.
+    fn restart_look(&mut self, slot: TrackSlot, time: Timestamp) {
+        self.editor.restart_look(slot, time);
+        self.vectors.forget(slot);
     }
 
     /// Whether a cut stands once geometry is weighed too. With no companions, it does.

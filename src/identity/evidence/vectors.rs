@@ -50,6 +50,11 @@ impl Vectors {
         }
     }
 
+    /// Forgets a track whose look has changed without its samples growing.
+    pub fn forget(&mut self, track: TrackSlot) {
+        self.tracks.remove(track);
+    }
+
     /// Makes these tracks ready for [`Self::track`].
     pub fn prepare(&mut self, gallery: &Gallery, tracks: &[TrackSlot]) {
         for &slot in tracks {

@@ -24,6 +24,41 @@ fn cuts(site: &Site) -> Vec<&TrackSummary> {
 }
 
 #[test]
+fn a_change_of_light_cuts_no_track_but_a_later_switch_does() {
+    for colourless in [false, true] {
+        let mut site = Site::seasoned(Settings::default());
+        let cuts = |site: &Site| {
+            let ended = site.events.iter().filter_map(|event| match &event.kind {
+                EventKind::TrackEnded(track) => track.next.map(|_| track.track.to_string()),
+                _ => None,
+            });
+            Vec::from_iter(ended)
+        };
+        // Losing colour needs no witness.
+        let people = if colourless { 1 } else { 4 };
+        for (frame, person) in (0..120).flat_map(|frame| (0..people).map(move |it| (frame, it))) {
+            let seconds = 0.25 * f64::from(frame);
+            let shown = if person == 0 && seconds > 22.0 {
+                9
+            } else {
+                person
+            };
+            let mut crop = crop("a", &person.to_string(), shown, seconds);
+            if seconds > 8.0 {
+                blend(&mut crop, 300 + shown, 0.8);
+                tinted(0.6)(&mut crop);
+                if colourless {
+                    crop.quality = crop.quality.with(Flag::Colourless);
+                }
+            }
+            site.show(crop);
+            assert!(seconds > 22.0 || cuts(&site).is_empty(), "at {seconds} s");
+        }
+        assert_eq!(cuts(&site), ["0"]);
+    }
+}
+
+#[test]
 fn a_track_that_switches_person_is_cut_where_it_did_within_seconds() {
     let mut site = Site::seasoned(Settings::default());
     let receipts =
