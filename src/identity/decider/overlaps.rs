@@ -149,7 +149,12 @@ impl Decider {
             };
             Vec::from_iter(tracks.iter().map(walker))
         });
-        let searched = search([&walkers[0], &walkers[1]], from..=now, hints(gallery, pair));
+        let searched = search(
+            [&walkers[0], &walkers[1]],
+            from..=now,
+            hints(gallery, pair),
+            gallery.zone(pair.0).cameras.len(),
+        );
         let overlap = self.editor.overlap_mut(pair);
         overlap.searched = now;
         match searched {

@@ -41,6 +41,8 @@ const EXPECTED_COVERAGE: f32 = 0.7;
 const FREE_LEGS: f32 = 3.0;
 /// A map needs these log odds against chance.
 const REQUIRED_LOG_ODDS: f32 = 5.0;
+/// A zone of more cameras than this gives chance more tries, so it needs odds in proportion.
+const FEW_CAMERAS: f32 = 4.0;
 /// Legs are not independent if they are this close in time, and the cosine of their headings is
 /// above this: they may be one straight walk, or a group.
 const RELATED: (f64, f32) = (6.0, 0.8);
@@ -53,11 +55,13 @@ pub enum Searched {
     Found(Box<FloorMap>),
 }
 
-/// `hints` are guesses to refine beside those that are drawn. The same arguments always give the same result.
+/// `hints` are guesses to refine beside those that are drawn, and `cameras` is the size of the
+/// zone. The same arguments always give the same result.
 pub fn search(
     [first, second]: [&[Walker]; 2],
     times: RangeInclusive<Timestamp>,
     hints: Vec<Alignment>,
+    cameras: usize,
 ) -> Searched {
     let now = *times.end();
     let division = Division {
@@ -95,8 +99,9 @@ pub fn search(
         map.coverage = verdicts[0].coverage.midpoint(verdicts[1].coverage);
         Some((verdicts[0].log_odds.midpoint(verdicts[1].log_odds), map))
     });
+    let required = REQUIRED_LOG_ODDS + (cameras as f32 / FEW_CAMERAS).max(1.0).ln();
     match maps.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((log_odds, map)) if log_odds >= REQUIRED_LOG_ODDS => Searched::Found(Box::new(map)),
+        Some((log_odds, map)) if log_odds >= required => Searched::Found(Box::new(map)),
         best => Searched::Nothing(best.map(|(_, map)| map.alignment)),
     }
 }

@@ -13,8 +13,16 @@ use crate::identity::evidence::{
 /// site's appearances may be unlike any that the rule was fitted on.
 const MOST_LOWERED: f32 = 1.5;
 const MOST_RAISED: f32 = 2.5;
+/// A look that has not changed says no more than these log odds, since two people may look the same.
+const SUREST_BY_LOOK: f32 = 5.0;
+/// Below this floor score, two sets were in two places for some seconds. No likeness outweighs that.
+const PLAINLY_APART: f32 = -2.0;
 /// Where everyone wears one uniform, appearance may only raise them, and by this much.
 const MOST_RAISED_IN_UNIFORM: f32 = 1.0;
+/// Where the logarithm of the variety is this far below that of the noise, appearance says nothing.
+/// A link on a mapped floor that no positions support then gets at most these log odds.
+const PLAINLY_IN_UNIFORM: f32 = 0.5;
+const MOST_BY_TIME_ALONE: f32 = -0.5;
 /// The most log odds of a link where everyone wears one uniform.
 const MOST_IN_UNIFORM: f32 = 1.0;
 
@@ -133,14 +141,22 @@ impl Competition {
     /// Keeps the log odds of a link within reach of what geometry alone says.
     pub fn bound(&self, rule: &Rule, pair: &Pair, log_odds: f32) -> f32 {
         let Some(inputs) = self.inputs(pair) else {
-            return doubted(log_odds, &pair.site);
+            // Someone who walks onto the floor could be anyone who has ever left it.
+            let is_mapped = pair.floor.is_some_and(|floor| floor.is_mapped());
+            return match is_mapped && pair.site.variety < pair.site.noise - PLAINLY_IN_UNIFORM {
+                true => log_odds.min(MOST_BY_TIME_ALONE),
+                false => doubted(log_odds, &pair.site),
+            };
         };
         let geometry = rule.ask(Question::Geometry, &inputs);
-        if pair.site.is_in_uniform() {
+        let score = pair.floor.map_or(0.0, |floor| floor.score);
+        if score < PLAINLY_APART {
+            log_odds.min(geometry).min(score)
+        } else if pair.site.is_in_uniform() {
             log_odds.clamp(geometry, geometry + MOST_RAISED_IN_UNIFORM)
         } else if geometry > 0.0 {
             log_odds.max(geometry - MOST_LOWERED)
-        } else if pair.floor.is_some_and(|floor| floor.score < 0.0) {
+        } else if score < 0.0 {
             log_odds.min(geometry + MOST_RAISED)
         } else {
             log_odds
@@ -244,7 +260,7 @@ impl FloorCut {
         own: &Continuation,
         theirs: Option<&Continuation>,
     ) -> Vec<f32> {
-        let odds = |it: &Continuation| rule.ask(Question::Cut, &it.values());
+        let odds = |it: &Continuation| rule.ask(Question::Cut, &it.values()).min(SUREST_BY_LOOK);
         let cut = Self {
             odds: odds(own),
             their_odds: theirs.map_or(UNKNOWN, odds),

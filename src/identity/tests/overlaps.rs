@@ -10,12 +10,14 @@ const BEARINGS: [f64; 2] = [0.3, 2.1];
 
 /// Where someone is, in metres from the middle of the floor. Everyone wanders differently.
 fn wander(person: u64, seconds: f64) -> [f64; 2] {
-    let number = person as f64;
-    let swing = |rate: f64, phase: f64| {
-        let rate = rate * (1.0 + 0.3 * (1.7 * number + phase).sin());
-        3.0 * (rate * seconds + phase * (number + 1.0)).sin()
-    };
-    [swing(0.33, 2.4), swing(0.23, 1.1)]
+    let mut rng = ChaCha8Rng::seed_from_u64(person);
+    [0.33, 0.23].map(|rate| {
+        let (rate, phase) = (
+            rate * rng.random_range(0.7..1.3),
+            rng.random_range(0.0..6.3),
+        );
+        3.0 * f64::sin(rate * seconds + phase)
+    })
 }
 
 /// Their box, from a level camera 3 metres up and 8 metres from the middle.
