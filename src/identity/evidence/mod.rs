@@ -25,20 +25,24 @@ macro_rules! numbers {
 }
 pub(super) use numbers;
 
+mod agreement;
 mod candidates;
 mod continuity;
 mod floor;
+mod halves;
 mod journey;
 mod lighting;
 mod likeness;
+mod meeting;
 mod nearest;
 mod parting;
 mod site;
 mod vectors;
 
-pub use candidates::{Candidate, Candidates, Halves, Pair};
+pub use candidates::{Candidate, Candidates, Pair};
 pub use continuity::{Continuation, overlap};
 pub use floor::Floor;
+pub use halves::Halves;
 pub use journey::Journey;
 pub use lighting::{colour_changed, everyone_changed};
 pub use likeness::Likeness;

@@ -1,7 +1,7 @@
 //! The evidence of geometry that a track has switched person: it stops walking with a track on
 //! another camera, or starts to. Either of the two may be the one that switched.
 
-use super::floor::Agreement;
+use super::agreement::Agreement;
 use super::log_seconds;
 use crate::domain::{BoundingBox, Timestamp};
 use crate::identity::gallery::{CameraIndex, Gallery, Sample, Spot, Track, TrackSlot};

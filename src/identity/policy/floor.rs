@@ -202,8 +202,7 @@ impl Resemblance {
     }
 }
 
-fn with_pair(own: &[f32], pair: &Pair) -> Vec<f32> {
-    let floor = pair.floor.unwrap_or(Floor::NONE);
+fn with_pair(own: &[f32], floor: Floor, pair: &Pair) -> Vec<f32> {
     [own, &floor.values(), &Resemblance::of(pair).values()].concat()
 }
 
@@ -220,8 +219,8 @@ impl FloorChoice {
         names_with_pair(("choice", Self::NAMES))
     }
 
-    pub fn inputs(&self, pair: &Pair) -> Vec<f32> {
-        with_pair(&self.values(), pair)
+    pub fn inputs(&self, floor: Floor, pair: &Pair) -> Vec<f32> {
+        with_pair(&self.values(), floor, pair)
     }
 }
 
@@ -239,12 +238,12 @@ impl FloorMerge {
     /// What [`Question::FloorMerge`] is asked in place of a merge or a split, if geometry has
     /// anything to say.
     pub fn inputs(rule: &Rule, question: Question, pair: &Pair) -> Option<Vec<f32>> {
-        pair.floor?;
+        let floor = pair.floor?;
         let own = Self {
             odds: rule.ask(question, &pair.values()),
             joined: f32::from(question == Question::Split),
         };
-        Some(with_pair(&own.values(), pair))
+        Some(with_pair(&own.values(), floor, pair))
     }
 }
 

@@ -237,7 +237,7 @@ impl Weighing {
                 first,
                 partial,
             };
-            let asked = choice.inputs(pair);
+            let asked = choice.inputs(floor, pair);
             answer.competition.best_other_score = choice.best_other_score.max(choice.rival_score);
             answer.log_odds =
                 (answer.competition).bound(rule, pair, rule.ask(Question::FloorChoice, &asked));

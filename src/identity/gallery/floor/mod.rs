@@ -17,8 +17,10 @@ pub use region::Region;
 
 /// A camera is paired with at most this many others, so the cost is linear in the cameras.
 pub const MAX_PARTNERS: usize = 16;
-/// Of a camera's ended tracks, so many are searched for those that were in view at some time.
+/// A search for the tracks of some time goes back until it has found so many, or has passed that
+/// many in a row that ended too early. Beyond that it finds only open tracks.
 pub const MAX_SCANNED: usize = 160;
+const MAX_MISSES: usize = 40;
 /// Two cameras see people at once when their wins exceed their losses by this many standard
 /// deviations, and by this factor.
 const SIGNIFICANT: f32 = 2.0;
@@ -102,17 +104,23 @@ impl Gallery {
 
     /// A camera's tracks that were in view within some times, the latest to begin first.
     pub fn during(&self, camera: CameraIndex, times: &RangeInclusive<Timestamp>) -> Vec<TrackSlot> {
-        let mut found = Vec::with_capacity(MAX_SCANNED);
-        found.extend(
-            self.before(camera, times.end().shifted(0.001))
-                .take(MAX_SCANNED),
-        );
-        if found.len() == MAX_SCANNED {
-            let earliest = self[found[MAX_SCANNED - 1]].order();
-            let open = self[camera].open.values();
-            found.extend(open.filter(|&&slot| self[slot].order() < earliest));
+        let reaches = |slot: TrackSlot| self[slot].last >= *times.start();
+        let (mut found, mut misses) = (Vec::new(), 0);
+        for slot in self.before(camera, times.end().shifted(0.001)) {
+            if reaches(slot) {
+                found.push(slot);
+                misses = 0;
+            } else {
+                misses += 1;
+            }
+            if found.len() == MAX_SCANNED || misses == MAX_MISSES {
+                let open = self[camera].open.values().copied();
+                found.extend(
+                    open.filter(|&it| self[it].order() < self[slot].order() && reaches(it)),
+                );
+                break;
+            }
         }
-        found.retain(|&slot| self[slot].last >= *times.start());
         found
     }
 }
