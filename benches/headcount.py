@@ -121,8 +121,8 @@ def size(count: int) -> float:
     return log(min(count, MOST_TRACKS))
 
 
-def gap(before: Track, track: Track) -> float:
-    return log1p(max(track.first - before.last, 0) / 60)
+def gap(before: list[Track], track: Track) -> float:
+    return log1p(max(track.first - max(it.last for it in before), 0) / 60)
 
 
 def cases(tracks: list[Track], camera: str) -> Iterator[tuple[str, list[float], bool]]:
@@ -143,7 +143,7 @@ def cases(tracks: list[Track], camera: str) -> Iterator[tuple[str, list[float], 
                 elsewhere = own.camera != whole[0].camera
                 yield "first", [whole[0].novelty, size(len(whole)), *known, elsewhere], is_first
             else:
-                yield "later", [own.novelty, gap(seen[start - 1], own), *known], is_first
+                yield "later", [own.novelty, gap(seen[:start], own), *known], is_first
             if is_first:
                 yield from endings(seen, start, lasts[own.person])
 
@@ -152,7 +152,7 @@ def endings(seen: list[Track], start: int, last: float) -> Iterator[tuple[str, l
     """Follows someone along an identity until they have left, which they did at `last`."""
     for place in range(start, len(seen) - 1):
         following, so_far = seen[place + 1], size(place - start + 1)
-        between, rest = gap(seen[place], following), size(len(seen) - 1 - place)
+        between, rest = gap(seen[: place + 1], following), size(len(seen) - 1 - place)
         numbers = [following.novelty, between, following.crowd, so_far, start == 0, rest]
         yield "parts", numbers, last < following.first
         if last < following.first:

@@ -44,7 +44,7 @@ put systemd/reidd.service usr/lib/systemd/system/reidd.service
 put systemd/reidd.sysusers usr/lib/sysusers.d/reidd.conf
 put systemd/reidd.tmpfiles usr/lib/tmpfiles.d/reidd.conf
 put LICENSE usr/share/doc/reidd/copyright
-install -m 644 -t "$root/usr/share/doc/reidd" "$source"/docs/*.md
+install -m 644 -t "$root/usr/share/doc/reidd" "$source"/docs/*.md "$source/CHANGELOG.md"
 
 gzip -9n >"$root/usr/share/doc/reidd/changelog.Debian.gz" <<CHANGELOG
 reidd ($version) unstable; urgency=medium

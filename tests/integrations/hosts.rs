@@ -388,3 +388,39 @@ fn a_hub_learns_from_an_edges_sketches_and_goes_on_taking_its_observations() {
     assert_eq!(edge.status()["model"], configured);
     assert!(!hub.log().contains("no sketches"));
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_hub_learns_the_floor_that_the_cameras_of_two_edges_share() {
+    let broker = Broker::nats("").started();
+    let cameras = ["lobby-east", "lobby-west"];
+    let [hub, edges @ ..] = ["hub", "edge", "edge"].map(|role| {
+        host(
+            &broker,
+            &format!(
+                "{role}: {{}}\ncameras: [id: {}, id: {}]",
+                cameras[0], cameras[1]
+            ),
+        )
+    });
+    let folder = hub.path("site");
+    let site = "--scenario overlap --cameras 2 --people 15 --duration 60s";
+    harness::simulate(&folder, &Vec::from_iter(site.split(' ')));
+    claim(&broker, &hub);
+    let edges = edges.each_ref().map(Site::start);
+    let manifest = csv::Reader::from_path(folder.join("manifest.csv")).unwrap();
+    let mut shift = None;
+    for row in manifest.into_deserialize() {
+        let [path, camera, time, track, _, position]: [String; 6] = row.unwrap();
+        let time = harness::millis(&json!(time));
+        let time = time + *shift.get_or_insert(now_millis() - 120_000 - time);
+        let query = format!("track={track}&time={time}&position={position}");
+        let edge = &edges[usize::from(camera == cameras[1])];
+        edge.upload(&camera, &query, std::fs::read(folder.join(path)).unwrap())
+            .ok();
+    }
+    let hub = hub.start();
+    wait_until("the floor map", || {
+        hub.get("/v1/links").ok()["overlaps"][0]["cameras"] == json!(cameras)
+    });
+}

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::harness::Site;
 use crate::harness::video::ffmpeg;
+use crate::harness::{Site, picture};
 use crate::{Detection, Row, START_SECONDS, assert_as_published, folder, replay_manifest};
 
 pub const CAMERAS: [&str; 2] = ["c0", "c1"];
@@ -114,4 +114,34 @@ fn the_terrace_by_a_real_tracker() {
     let (overlaps, score) = terrace.replay(|row, _| row.position.clear());
     assert_as_published(score, "accuracy.md", "`terrace-no-positions`");
     assert_eq!(overlaps, json!([]));
+}
+
+/// The two cameras of the MCT challenge's example each see a stream of walkers in a corridor.
+#[test]
+#[ignore = "needs REIDD_DATA"]
+fn two_corridors_get_no_floor_map() {
+    const FRAMES_A_SECOND: f64 = 20.0;
+    let site = Site::new("");
+    let mut manifest = csv::Writer::from_path(site.path("manifest.csv")).unwrap();
+    // There are no pictures, so everyone is a drawn figure.
+    for seen in boxes("mct-marked.csv") {
+        let path = format!("{}.jpg", seen.person);
+        if !site.path(&path).exists() {
+            site.write(&path, picture(seen.person.parse().unwrap(), 0));
+        }
+        let row = Row {
+            path,
+            camera: seen.camera,
+            time: START_SECONDS + f64::from(seen.frame) / FRAMES_A_SECOND,
+            track: seen.person,
+            position: format!("{},{},{},{}", seen.x, seen.y, seen.w, seen.h),
+        };
+        manifest.serialize(row).unwrap();
+    }
+    manifest.flush().unwrap();
+    let (summary, _) = replay_manifest(&site, &HashMap::new());
+    assert_eq!(
+        (&summary["crops"], &summary["overlaps"]),
+        (&json!(5945), &json!([]))
+    );
 }
