@@ -98,6 +98,7 @@ fn an_embeddings_scale_length_axes_and_mean_hardly_change_the_decisions() {
     let plain = pairs(|_, _| {});
     let linked = plain.iter().filter(|&&same| same).count();
     assert!((200..250).contains(&linked), "of 225 true pairs: {linked}");
+    let differing = |changed: Vec<bool>| plain.iter().zip(changed).filter(|(a, b)| *a != b).count();
     let mirror = direction(5000);
     for (name, changed) in [
         (
@@ -112,14 +113,18 @@ fn an_embeddings_scale_length_axes_and_mean_hardly_change_the_decisions() {
                 add_scaled(values, -2.0 * along, &mirror);
             }),
         ),
-        (
-            "shifted",
-            pairs(|values, _| add_scaled(values, 1.2, &mirror)),
-        ),
     ] {
-        let differing = plain.iter().zip(changed).filter(|(a, b)| *a != b).count();
-        // A shift changes every cosine until the cameras' means are learnt. The others change none.
-        let most = linked / if name == "shifted" { 8 } else { 20 };
-        assert!(differing <= most, "{name}: {differing}");
+        let differing = differing(changed);
+        assert!(differing <= linked / 20, "{name}: {differing}");
     }
+    // A shift changes every cosine until the cameras' means are learnt. One decision moves ten
+    // pairs, so the bound is on the mean over some directions.
+    let shifted = Vec::from_iter(
+        (5000..5008)
+            .map(|seed| differing(pairs(|values, _| add_scaled(values, 1.2, &direction(seed))))),
+    );
+    assert!(
+        shifted.iter().sum::<usize>() / shifted.len() <= linked / 8,
+        "{shifted:?}"
+    );
 }
