@@ -92,6 +92,8 @@ def dwell_and_routes(sites: list[Outcome]) -> list[str]:
         bars.update({bar["from_seconds"]: bar["people"] for bar in site.dwell["histogram"]})
         true_moves.update(site.moves)
         moves.update({(it["from"], it["to"]): it["moves"] for it in site.routes["routes"]})
+        # The truth has every change of camera, whether or not the two sightings overlap.
+        moves.update({(it["from"], it["to"]): it["handovers"] for it in site.routes["handovers"]})
 
     def beside_truth(key: str, true: list[float]) -> str:
         return f"{median(it.dwell['total'][key] for it in sites):.0f} / {median(true):.0f}"
@@ -139,7 +141,7 @@ def main() -> None:
             "Median stay / true, s",
             "Mean / true, s",
             "In the wrong bar",
-            "Moves",
+            "Moves and handovers",
             "On the wrong route",
         ],
         {name: dwell_and_routes(sites) for name, sites in results.items()},

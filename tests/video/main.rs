@@ -208,11 +208,16 @@ fn assert_as_published((idf1, precision): (f64, f64), page: &str, row: &str) {
 
 /// Replays `manifest.csv`. Gives its summary, and the score of the crops that have a person.
 #[track_caller]
-fn replay_manifest(site: &Site, people: &HashMap<String, String>) -> (Value, (f64, f64)) {
+fn replay_manifest(
+    site: &Site,
+    people: &HashMap<String, String>,
+    options: &[&str],
+) -> (Value, (f64, f64)) {
     let mut replay = reidd();
     replay
         .current_dir(site.path(""))
-        .args(["replay", "manifest.csv", "--out", "out", "--json"]);
+        .args(["replay", "manifest.csv", "--out", "out", "--json"])
+        .args(options);
     let summary = json_of(replay.output().unwrap());
     assert_eq!(summary["refused"], json!({}));
 
@@ -230,7 +235,7 @@ fn replay_manifest(site: &Site, people: &HashMap<String, String>) -> (Value, (f6
 fn assert_pets(name: &str, boxes: &str, halves: Option<Halves>) {
     let site = Site::new("");
     let people = film(&site, boxes, halves);
-    let (summary, score) = replay_manifest(&site, &people);
+    let (summary, score) = replay_manifest(&site, &people, &[]);
     assert_as_published(score, "accuracy.md", &format!("`{name}`"));
     assert_eq!(summary["overlaps"], json!([]));
 }
