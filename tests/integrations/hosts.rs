@@ -412,11 +412,11 @@ fn a_hub_learns_the_floor_that_the_cameras_of_two_edges_share() {
     let mut shift = None;
     for row in manifest.into_deserialize() {
         let [path, camera, time, track, _, position]: [String; 6] = row.unwrap();
-        let time = harness::millis(&json!(time));
+        let time = time.parse::<reidd::Timestamp>().unwrap().as_millis();
         let time = time + *shift.get_or_insert(now_millis() - 120_000 - time);
         let query = format!("track={track}&time={time}&position={position}");
         let edge = &edges[usize::from(camera == cameras[1])];
-        edge.upload(&camera, &query, std::fs::read(folder.join(path)).unwrap())
+        edge.upload(&camera, &query, &std::fs::read(folder.join(path)).unwrap())
             .ok();
     }
     let hub = hub.start();
