@@ -13,12 +13,12 @@ use crate::identity::evidence::{
 /// site's appearances may be unlike any that the rule was fitted on.
 const MOST_LOWERED: f32 = 1.5;
 const MOST_RAISED: f32 = 2.5;
+/// Where everyone wears one uniform, appearance may only raise them, and by this much.
+const MOST_RAISED_IN_UNIFORM: f32 = 1.0;
 /// A look that has not changed says no more than these log odds, since two people may look the same.
 const SUREST_BY_LOOK: f32 = 5.0;
 /// Below this floor score, two sets were in two places for some seconds. No likeness outweighs that.
 const PLAINLY_APART: f32 = -2.0;
-/// Where everyone wears one uniform, appearance may only raise them, and by this much.
-const MOST_RAISED_IN_UNIFORM: f32 = 1.0;
 /// Where the logarithm of the variety is this far below that of the noise, appearance says nothing.
 /// A link on a mapped floor that no positions support then gets at most these log odds.
 const PLAINLY_IN_UNIFORM: f32 = 0.5;
