@@ -8,12 +8,12 @@ import argparse
 import json
 import math
 import random
-import resource
 import subprocess
 import tempfile
 from pathlib import Path
 
 import streams
+from process import children_cpu_seconds
 from streams import SECOND, START, Crop, Site
 from view_sites import position_of, wardrobes
 
@@ -56,16 +56,11 @@ def draw(clothes: list[list[Path]], cameras: int, pairs: int, seconds: int) -> S
 
 def replay(reidd: Path, manifest: Path, *options: str) -> tuple[float, list[list[str]]]:
     """The processor's seconds, and the pairs of cameras that got a map."""
-
-    def spent() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
     with tempfile.TemporaryDirectory() as out:
-        before = spent()
+        before = children_cpu_seconds()
         command = [str(reidd), "replay", str(manifest), "--out", out, "--json", *options]
         summary = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-        return spent() - before, [it["cameras"] for it in summary["overlaps"]]
+        return children_cpu_seconds() - before, [it["cameras"] for it in summary["overlaps"]]
 
 
 def main() -> None:

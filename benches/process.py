@@ -1,7 +1,14 @@
 """What Linux says of a running process."""
 
+import resource
 import time
 from pathlib import Path
+
+
+def children_cpu_seconds() -> float:
+    """The processor time of all the child processes that have been waited for."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def cpu_seconds(pid: int) -> float:

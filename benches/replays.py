@@ -4,7 +4,6 @@ import csv
 import json
 import random
 import re
-import resource
 import subprocess
 import tempfile
 import time
@@ -12,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from process import cpu_seconds, peak_megabytes
+from process import children_cpu_seconds, cpu_seconds, peak_megabytes
 
 CAMERAS = 16
 RETENTION_SECONDS = 1800
@@ -32,16 +31,11 @@ class Steady:
 
 def whole(reidd: Path, stream: Path, work: Path) -> float:
     """Crops for each second of processor time, from start-up to exit."""
-
-    def spent() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
     with tempfile.TemporaryDirectory(dir=work) as out:
-        before = spent()
+        before = children_cpu_seconds()
         command = [str(reidd), "replay", str(stream), "--out", out, "--json"]
         report = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-        return float(report["crops"]) / (spent() - before)
+        return float(report["crops"]) / (children_cpu_seconds() - before)
 
 
 def read_tracks(stream: Path) -> list[list[Path]]:

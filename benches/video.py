@@ -8,7 +8,6 @@ to reidd. It fails if a figure is below its floor.
 import argparse
 import json
 import os
-import resource
 import statistics
 import subprocess
 import tempfile
@@ -21,7 +20,7 @@ from typing import Any
 
 import onnxruntime  # type: ignore[import-untyped]
 from accuracy import table
-from process import cpu_seconds
+from process import children_cpu_seconds, cpu_seconds
 from scoring import Tally, percent
 from streams import read_csv
 from video_peer import Box, Loop
@@ -73,11 +72,6 @@ def score(boxes: list[Box], marked: list[Box]) -> Tally:
     return tally
 
 
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def ffmpeg(*words: object) -> None:
     subprocess.run(["ffmpeg", "-nostdin", "-loglevel", "error", "-y", *map(str, words)], check=True)
 
@@ -93,10 +87,10 @@ class Bench:
 
     def replay(self, *options: str) -> tuple[list[Box], int, float]:
         """As `Loop.run`. The time includes starting up, ffmpeg, matching and commits."""
-        before, out = children_seconds(), self.work / "out"
+        before, out = children_cpu_seconds(), self.work / "out"
         words = [self.reidd, "replay", self.video, "--detector", self.yolox, "--out", out, "--json"]
         done = subprocess.run([*map(str, words), *options], check=True, stdout=subprocess.PIPE)
-        frames, seconds = json.loads(done.stdout)["frames"], children_seconds() - before
+        frames, seconds = json.loads(done.stdout)["frames"], children_cpu_seconds() - before
         return read_boxes(out / "boxes.csv", "identity"), frames, seconds
 
     def identities(self) -> bool:
