@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Fits the weights by which reports allow for missed and wrong links.
 
-Run it again whenever the decision rule is refitted. src/report/estimate.rs says what is fitted, and
-works out the same numbers in the same order.
+Run it again whenever the decision rule is refitted. crates/core/src/report/estimate.rs says what is
+fitted, and works out the same numbers in the same order.
 """
 
 import argparse

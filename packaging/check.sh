@@ -13,6 +13,11 @@ work=$(mktemp -d)
 daemon=
 trap '[[ -z $daemon ]] || kill "$daemon"; rm -rf "$work"' EXIT
 caller=$PWD
+parts=(reidd-{base,vision,core,store,training})
+unoptimised=()
+for crate in reidd "${parts[@]}"; do
+    unoptimised+=(--config "profile.dev.package.$crate.opt-level=0")
+done
 cd "$work"
 
 fail() {
@@ -53,7 +58,7 @@ show_someone() {
 install_and_try() {
     local name=$1 reidd=$work/$1/bin/reidd
     shift
-    cargo install --quiet --locked --debug --config profile.dev.package.reidd.opt-level=0 \
+    cargo install --quiet --locked --debug "${unoptimised[@]}" \
         --target-dir "$target" --root "$work/$name" "$@"
     "$reidd" demo --duration 10s >demo.out
     grep -q 'http://127.0.0.1' demo.out || fail "reidd demo printed no address"
@@ -67,12 +72,19 @@ install_and_try() {
 
 check_crate() {
     (cd "$source" && cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$work")
-    local bytes
-    bytes=$(stat -c %s package/reidd-*.crate)
-    ((bytes < 10000000)) || fail "the crate has $bytes bytes, which is not under 10 MB"
-    echo "crate: $bytes bytes"
-    tar -xf package/reidd-*.crate
-    install_and_try crate --path reidd-*/
+    local bytes package part patches=()
+    for package in package/*.crate; do
+        bytes=$(stat -c %s "$package")
+        ((bytes < 10000000)) || fail "$package has $bytes bytes, which is not under 10 MB"
+        echo "$package: $bytes bytes"
+        tar -xf "$package"
+    done
+    # The unpacked parts stand in for the registry's. Only their entries in the lock file change.
+    for part in "${parts[@]}"; do
+        patches+=(--config "patch.crates-io.$part.path='$(realpath "$part"-*/)'")
+    done
+    (cd reidd-[0-9]*/ && cargo update --quiet "${patches[@]}" "${parts[@]}")
+    install_and_try crate "${patches[@]}" --path reidd-[0-9]*/
 }
 
 check_git() {

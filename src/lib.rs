@@ -38,8 +38,7 @@
 //!
 //! With `default-features = false`, none of the daemon's dependencies is built.
 
-// Much of the core is there for the daemon.
-#![cfg_attr(not(feature = "daemon"), allow(dead_code, unused_imports))]
+#![warn(missing_docs)]
 
 #[cfg(feature = "daemon")]
 mod api;
@@ -49,41 +48,27 @@ mod cli;
 mod client;
 #[cfg(feature = "daemon")]
 mod config;
-mod crop;
 #[cfg(feature = "daemon")]
 mod daemon;
 #[cfg(feature = "daemon")]
-mod dataset;
-mod descriptor;
-mod domain;
-mod eval;
-#[cfg(feature = "daemon")]
 mod feed;
-mod identity;
-#[cfg(feature = "daemon")]
-mod learning;
-mod linalg;
-mod metric;
-mod model;
-mod network;
 #[cfg(feature = "daemon")]
 mod pipeline;
 #[cfg(feature = "daemon")]
-mod quality;
-#[cfg(feature = "daemon")]
-mod report;
-#[allow(unsafe_code)]
-mod simd;
-#[cfg(feature = "daemon")]
-mod simulate;
-#[cfg(feature = "daemon")]
 mod sink;
 #[cfg(feature = "daemon")]
-mod store;
-#[cfg(feature = "daemon")]
-mod training;
-#[cfg(feature = "daemon")]
 mod video;
+
+use reidd_core::{domain, identity};
+#[cfg(feature = "daemon")]
+use reidd_core::{eval, learning, quality, report};
+#[cfg(feature = "daemon")]
+use reidd_store as store;
+#[cfg(feature = "daemon")]
+use reidd_training::{dataset, simulate, training};
+use reidd_vision::{crop, model};
+#[cfg(feature = "daemon")]
+use reidd_vision::{descriptor, metric, network, simd};
 
 #[cfg(feature = "daemon")]
 #[doc(hidden)]

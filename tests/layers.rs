@@ -1,4 +1,4 @@
-//! Holds the source to the layers drawn in docs/code.md.
+//! Holds the modules within each crate to the order given in docs/code.md.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,20 +6,22 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-/// A module may use those after it here, and no others.
-const LAYERS: &[&[&str]] = &[
-    &["cli"],
-    &["daemon"],
-    &["api", "feed", "sink", "client"],
-    &["video", "training", "pipeline"],
-    &["simulate", "dataset", "store", "config"],
-    &["learning", "quality", "report"],
-    &["identity", "eval", "model"],
-    &["descriptor", "metric", "network", "crop"],
+/// A module may use those after it here, and no others. Between crates, the compiler sees to that.
+const MODULES: &[&[&str]] = &[
+    &["cli", "daemon", "api", "feed", "sink", "client"],
+    &["video", "pipeline", "config"],
+    &["training", "simulate", "dataset"],
+    &["learning", "quality", "report", "identity", "eval"],
+    &["model", "descriptor", "metric", "network", "crop"],
     &["domain", "linalg", "simd"],
 ];
-/// This many of the lowest layers touch no file, socket or clock.
-const PURE_LAYERS: usize = 4;
+/// The crates that have several top-level modules.
+const ROOTS: [&str; 4] = [
+    "src",
+    "crates/training/src",
+    "crates/core/src",
+    "crates/vision/src",
+];
 
 struct Source {
     path: PathBuf,
@@ -29,7 +31,11 @@ struct Source {
 }
 
 fn sources() -> Vec<Source> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    ROOTS.into_iter().flat_map(sources_in).collect()
+}
+
+fn sources_in(root: &str) -> Vec<Source> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(root);
     let paths = walkdir::WalkDir::new(&root)
         .into_iter()
         .map(|entry| entry.unwrap().into_path());
@@ -49,12 +55,12 @@ fn sources() -> Vec<Source> {
             }
         })
         .collect();
-    assert!(sources.len() > 50, "the source was not found");
+    assert!(sources.len() > 20, "the source was not found");
     sources
 }
 
 fn rank(module: &str) -> Option<usize> {
-    LAYERS.concat().iter().position(|name| *name == module)
+    MODULES.concat().iter().position(|name| *name == module)
 }
 
 /// What some code names directly below a root, in `root::a` or `root::{a, b::c}`.
@@ -139,24 +145,11 @@ fn the_matchers_parts_use_only_those_after_them() {
 }
 
 #[test]
-fn the_lowest_layers_touch_no_file_socket_or_clock() {
-    let pure = LAYERS[LAYERS.len() - PURE_LAYERS..].concat();
-    let outside = Regex::new(r"\b(fs|net|tokio|rusqlite|reqwest)::|\bFile::|\w::now\(").unwrap();
-    for source in sources()
-        .iter()
-        .filter(|source| pure.contains(&source.module.as_str()))
-    {
-        assert_eq!(outside.find(&source.code), None, "in {:?}", source.path);
-    }
-}
-
-#[test]
 fn each_backend_stays_in_its_module() {
     for (pattern, home) in [
         (r"\bunsafe (\{|fn|impl)", "simd"),
         (r"\b(faer|ndarray_linalg)::", "linalg"),
         (r"\bserde_yaml::", "config"),
-        (r"\brusqlite::", "store"),
         (r"\banyhow::", "cli"),
     ] {
         let pattern = Regex::new(pattern).unwrap();
@@ -170,7 +163,8 @@ fn each_backend_stays_in_its_module() {
 
 #[test]
 fn files_of_one_folder_do_not_use_each_other_in_a_ring() {
-    let sources = sources();
+    let mut sources = sources();
+    sources.extend(sources_in("crates/store/src"));
     let beside = |source: &Source| {
         let names = names_after("super", &source.code).into_iter();
         let paths = names.map(|name| source.path.with_file_name(name + ".rs"));

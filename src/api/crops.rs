@@ -110,11 +110,7 @@ pub async fn upload(
         first_seen: query.first_seen,
         last_seen: query.last_seen,
         position: query.position,
-        crop: CropRef {
-            path: None,
-            reference: query.reference,
-            region: query.region,
-        },
+        crop: CropRef::new(None, query.reference, query.region),
         end: query.end,
         once,
         timing: timing(&app, &camera, waited).await,

@@ -115,7 +115,7 @@ pub(super) fn sentence(event: &Occurrence) -> String {
     // Rounded down, so that nothing in doubt reads as certain.
     let percent = |probability: Probability| (probability.get() * 100.0 + 1e-6) as u32;
     let basis = |by: Option<Author>, probability| match by {
-        Some(Author::Operator) => "says an operator".to_owned(),
+        Some(_) => "says an operator".to_owned(),
         None => format!("{}%", percent(probability)),
     };
     let origin = |decision: &Decision| match &decision.previous {
@@ -196,6 +196,7 @@ pub(super) fn sentence(event: &Occurrence) -> String {
             format!("{:.12} takes the place of {:.12}", change.to, change.from),
         ),
         EventKind::Redacted => ("redacted", "an event of someone since erased".into()),
+        other => (other.name(), String::new()),
     };
     let who = event.subject.map(|id| id.to_string()).unwrap_or_default();
     format!("{who:12}  {verb:10}  {rest}")

@@ -71,35 +71,31 @@ fn read_model(config: &Config, store: Option<&Reader>) -> Result<Model, StartErr
 }
 
 pub fn settings(config: &Config) -> Settings {
-    let defaults = Settings::default();
-    let cameras = config.cameras.iter().map(|camera| CameraSettings {
-        id: camera.id.clone(),
-        zone: camera.zone.clone(),
-        silent_after: camera.silent_after.map(|period| period.0),
-    });
-    let links = config.links.iter().map(|link| StatedLink {
-        from: link.from.clone(),
-        to: link.to.clone(),
-        min: link.min.map(|period| period.0),
-        max: link.max.map(|period| period.0),
-    });
-    Settings {
-        without: config.matching.without.clone(),
-        keeps_history: config.history.keep.is_some(),
-        retention: config.gallery.retention.0,
-        max_age: config.gallery.max_age.0,
-        max_identities: config.gallery.max_identities.get(),
-        track_gap: config
-            .matching
-            .track_gap
-            .map_or(defaults.track_gap, |gap| gap.0),
-        min_probability: config
-            .matching
-            .min_probability
-            .unwrap_or(defaults.min_probability),
-        cameras: cameras.collect(),
-        links: links.collect(),
+    let mut settings = Settings::default();
+    settings.without = config.matching.without.clone();
+    settings.keeps_history = config.history.keep.is_some();
+    settings.retention = config.gallery.retention.0;
+    settings.max_age = config.gallery.max_age.0;
+    settings.max_identities = config.gallery.max_identities.get();
+    if let Some(gap) = config.matching.track_gap {
+        settings.track_gap = gap.0;
     }
+    if let Some(probability) = config.matching.min_probability {
+        settings.min_probability = probability;
+    }
+    for configured in &config.cameras {
+        let mut camera = CameraSettings::new(configured.id.clone());
+        camera.zone = configured.zone.clone();
+        camera.silent_after = configured.silent_after.map(|period| period.0);
+        settings.cameras.push(camera);
+    }
+    for configured in &config.links {
+        let mut link = StatedLink::new(configured.from.clone(), configured.to.clone());
+        link.min = configured.min.map(|period| period.0);
+        link.max = configured.max.map(|period| period.0);
+        settings.links.push(link);
+    }
+    settings
 }
 
 /// The matcher as the store last saw it.

@@ -205,11 +205,7 @@ impl Entry {
             }
             return item;
         };
-        item.crop = CropRef {
-            path: crop.path,
-            reference: crop.reference,
-            region: crop.region.map(to_box),
-        };
+        item.crop = CropRef::new(crop.path, crop.reference, crop.region.map(to_box));
         let fits = |sketch: &Vec<i8>| sketch.len() == model.descriptor().sketch_len();
         item.extras = Extras {
             sketch: self.sketch.filter(fits).map(Sketch),

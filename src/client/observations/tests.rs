@@ -15,13 +15,12 @@ fn observation(model: &Model) -> Observation {
 }
 
 fn with_everything(model: &Model) -> Observation {
-    Observation {
-        quality: Quality::default().with(Flag::Tiny).with(Flag::Colourless),
-        position: "-1,6,7,8".parse().ok(),
-        first_seen: Some(Timestamp::from_millis(3)),
-        last_seen: Some(Timestamp::from_millis(9)),
-        ..observation(model)
-    }
+    let mut crop = observation(model);
+    crop.quality = Quality::default().with(Flag::Tiny).with(Flag::Colourless);
+    crop.position = "-1,6,7,8".parse().ok();
+    crop.first_seen = Some(Timestamp::from_millis(3));
+    crop.last_seen = Some(Timestamp::from_millis(9));
+    crop
 }
 
 fn entry(model: &Model, observation: Observation) -> Entry {

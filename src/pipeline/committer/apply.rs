@@ -110,16 +110,14 @@ impl Committer {
         let moment = item.timing.queued_at().or(moment);
         let outcome = match (payload, item.track.clone()) {
             (Payload::Embedded(embedding, quality), track) => {
-                let observation = Observation {
-                    track,
-                    quality,
-                    crop: std::mem::take(&mut item.crop),
-                    end: item.end,
-                    position,
-                    first_seen: item.first_seen,
-                    last_seen: item.last_seen,
-                    ..Observation::new(camera.clone(), time, embedding)
-                };
+                let mut observation = Observation::new(camera.clone(), time, embedding);
+                observation.track = track;
+                observation.quality = quality;
+                observation.crop = std::mem::take(&mut item.crop);
+                observation.end = item.end;
+                observation.position = position;
+                observation.first_seen = item.first_seen;
+                observation.last_seen = item.last_seen;
                 let extras = std::mem::take(&mut item.extras);
                 let delay = job.delay.filter(|_| item.timing.is_live());
                 let outcome = self.take_crop(observation, extras, delay, backlog, moment);

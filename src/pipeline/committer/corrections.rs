@@ -1,7 +1,7 @@
 //! Corrections and tags. Each is committed together with its entry in the audit record.
 
 use super::Committer;
-use crate::domain::{Author, EventId, EventKind, IdentityId, Occurrence, Tagging, TrackKey};
+use crate::domain::{EventId, EventKind, IdentityId, Occurrence, Tagging, TrackKey};
 use crate::identity::{Correction, Unmovable};
 use crate::pipeline::clock::shifted;
 use crate::pipeline::{Rejection, host_time};
@@ -184,16 +184,14 @@ impl Committer {
     }
 
     pub(super) fn emit_tagging(&mut self, id: IdentityId, tag: String, set: bool) {
-        let (tags, by) = (Vec::new(), Author::Operator);
-        self.emit(id, EventKind::Tagged(Tagging { tag, set, tags, by }));
+        self.emit(id, EventKind::Tagged(Tagging::new(tag, set)));
     }
 
     /// Adds an event of the present moment to the commit.
     pub(super) fn emit(&mut self, subject: IdentityId, kind: EventKind) {
-        self.commit.events.push(Occurrence {
-            time: shifted(self.times.now, -self.times.skew),
-            subject: Some(subject),
-            kind,
-        });
+        let time = shifted(self.times.now, -self.times.skew);
+        self.commit
+            .events
+            .push(Occurrence::new(time, Some(subject), kind));
     }
 }

@@ -199,11 +199,9 @@ impl Committer {
             Some(learnt) => learnt.checksum.clone(),
             None => self.shared.model.checksum().to_owned(),
         });
-        self.commit.events.push(Occurrence {
-            time: shifted(self.times.now, -self.times.skew),
-            subject: None,
-            kind: EventKind::ModelChanged(ModelChange { from, to, reason }),
-        });
+        let kind = EventKind::ModelChanged(ModelChange::new(from, to, reason));
+        let time = shifted(self.times.now, -self.times.skew);
+        self.commit.events.push(Occurrence::new(time, None, kind));
         Ok(())
     }
 

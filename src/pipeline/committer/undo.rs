@@ -6,9 +6,7 @@
 use std::collections::HashSet;
 
 use super::{Committer, Corrected, Declined};
-use crate::domain::{
-    Author, Decision, EventId, EventKind, IdentityId, Occurrence, Probability, TrackKey, Unmerge,
-};
+use crate::domain::{Decision, EventId, EventKind, IdentityId, Occurrence, TrackKey, Unmerge};
 use crate::store::{Action, CorrectionChange, Earlier, Undoable};
 
 impl Committer {
@@ -78,11 +76,7 @@ impl Committer {
     /// Brings a merged identity back with its tags. The holder loses those that only the merge gave it.
     fn emit_unmerge(&mut self, holder: IdentityId, holder_tags: &[String], earlier: &Earlier) {
         let home = earlier.source.snapshot.id;
-        let unmerge = Unmerge {
-            from: holder,
-            merged_ids: earlier.source.merged_ids.clone(),
-            by: Author::Operator,
-        };
+        let unmerge = Unmerge::new(holder, earlier.source.merged_ids.clone());
         self.emit(home, EventKind::Unmerged(unmerge));
         for tag in &earlier.source.tags {
             self.emit_tagging(home, tag.clone(), true);
@@ -98,24 +92,12 @@ impl Committer {
         let reader = self.shared.reader.clone();
         let track = self.look_up(|_| reader.track(key))?;
         let track = track.ok_or(Declined::UnknownTrack { key })?;
-        self.commit.events.push(Occurrence {
-            time: track.last,
-            subject: Some(home),
-            kind: EventKind::Reassigned(Decision {
-                camera: track.camera,
-                track: track.track,
-                track_key: key,
-                from: Some(track.identity),
-                probability: Probability::rounded(1.0),
-                previous: None,
-                runner_up: None,
-                crop: Default::default(),
-                flags: Vec::new(),
-                by: Some(Author::Operator),
-                tags: Vec::new(),
-                crowd: 0,
-            }),
-        });
+        let decision = Decision::by_operator(track.camera, track.track, key, track.identity);
+        self.commit.events.push(Occurrence::new(
+            track.last,
+            Some(home),
+            EventKind::Reassigned(decision),
+        ));
         Ok(())
     }
 }

@@ -1,0 +1,21 @@
+//! What the store cannot learn of a track from its events: how far it has come while it is open,
+//! and its id before it is decided.
+
+use super::Matcher;
+use crate::domain::{Timestamp, TrackId, TrackKey};
+
+impl Matcher {
+    /// The tracker's id of a track that the gallery holds.
+    #[doc(hidden)]
+    pub fn track_id(&self, key: TrackKey) -> Option<TrackId> {
+        let slot = self.gallery().track_by_key.get(&key)?;
+        Some(self.gallery()[*slot].id.clone())
+    }
+
+    /// When the person came into view and was last in it, if the track is open.
+    #[doc(hidden)]
+    pub fn open_span(&self, key: TrackKey) -> Option<(Timestamp, Timestamp)> {
+        let track = &self.gallery()[*self.gallery().track_by_key.get(&key)?];
+        track.is_open().then_some((track.first, track.last))
+    }
+}

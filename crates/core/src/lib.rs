@@ -1,0 +1,15 @@
+//! From embeddings to decisions. Nothing here does I/O or reads a clock.
+//!
+//! This crate is a part of `reidd`. Only what `reidd` exports is a stable interface.
+
+pub mod domain;
+pub mod eval;
+pub mod identity;
+#[cfg(feature = "daemon")]
+pub mod learning;
+#[cfg(feature = "daemon")]
+pub mod quality;
+#[cfg(feature = "daemon")]
+pub mod report;
+
+use reidd_vision::{linalg, metric, model, simd};

@@ -1,0 +1,369 @@
+//! One transaction: the matcher's changes, its events, and what was consumed to make them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use rusqlite::{Connection, MAIN_DB, OptionalExtension, params};
+
+use super::columns::to_json;
+use super::cut::DESCRIPTORS_PER_TRACK;
+use super::{
+    CorrectionChange, LearningChanges, OpenSpan, Store, StoreError, embeddings, erase, history,
+    spans, tags,
+};
+use crate::domain::{
+    CameraId, Event, EventId, EventKind, IdentityId, Occurrence, Quality, Timestamp, TrackKey,
+};
+use crate::identity::PastTrack;
+
+/// Those closer together than this show the same thing.
+const DESCRIPTOR_SPACING_MILLIS: i64 = 900;
+
+/// Everything that becomes durable together.
+#[derive(Default)]
+pub struct Commit {
+    /// The matcher's records. `None` deletes one.
+    pub records: Vec<(Vec<u8>, Option<Vec<u8>>)>,
+    pub events: Vec<Occurrence>,
+    /// Of the open tracks whose records change.
+    pub spans: Vec<OpenSpan>,
+    pub keys: HashMap<[u8; 16], KeyMark>,
+    pub files: Vec<(CameraId, FileMark)>,
+    /// Marks of files with earlier stamps are deleted.
+    pub horizons: BTreeMap<CameraId, Timestamp>,
+    pub positions: BTreeMap<String, String>,
+    pub thumbnails: Vec<Thumbnail>,
+    pub descriptors: Vec<KeptDescriptor>,
+    pub embeddings: Vec<PastTrack>,
+    /// Where what was learnt changes: how many values of a kept embedding still mean the same.
+    pub shorten_embeddings: Option<usize>,
+    pub learning: LearningChanges,
+    pub spool: Vec<Vec<u8>>,
+    pub audit: Vec<Audit>,
+    /// It comes with events.
+    pub correction: Option<CorrectionChange>,
+    /// The checksum and bytes of a model to keep in place of the last. Kept descriptors, sketches,
+    /// embeddings and what was learnt go with it.
+    pub model: Option<(String, Vec<u8>)>,
+}
+
+impl Commit {
+    pub fn is_empty(&self) -> bool {
+        let Self {
+            records,
+            events,
+            spans: _,
+            keys,
+            files,
+            horizons,
+            positions,
+            thumbnails,
+            descriptors,
+            learning,
+            embeddings,
+            shorten_embeddings: _,
+            spool,
+            audit,
+            correction: _,
+            model,
+        } = self;
+        let rows = [
+            records.len(),
+            events.len(),
+            keys.len(),
+            files.len(),
+            horizons.len(),
+            positions.len(),
+        ];
+        let kept = [
+            thumbnails.len(),
+            descriptors.len(),
+            embeddings.len(),
+            spool.len(),
+            audit.len(),
+        ];
+        rows.iter().chain(&kept).all(|count| *count == 0) && model.is_none() && learning.is_empty()
+    }
+}
+
+/// The times of a commit, on the pipeline's steady timeline.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Times {
+    /// Retention counts from here.
+    pub now: Timestamp,
+    /// The matcher's time, which is earlier during a backlog.
+    pub tick: Timestamp,
+    /// The steady timeline less the host clock, in milliseconds.
+    pub skew: i64,
+}
+
+/// What an idempotency key led to.
+#[derive(Debug, Clone)]
+pub struct KeyMark {
+    pub expires: Timestamp,
+    pub track: Option<TrackKey>,
+}
+
+/// Records that a file was read, without naming it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct FileMark {
+    /// The file's age, as the horizon judges it.
+    pub stamp: Timestamp,
+    /// A digest of its relative path.
+    pub name: i64,
+    /// A digest of its size and modification time.
+    pub version: i64,
+    /// A digest of its bytes.
+    pub content: i64,
+}
+
+/// A track keeps its first thumbnail, unless that is flagged and a later one is not.
+pub struct Thumbnail {
+    pub track_key: TrackKey,
+    pub time: Timestamp,
+    pub flagged: bool,
+    pub jpeg: Vec<u8>,
+}
+
+/// A crop's descriptor, kept to adapt the model to the site.
+#[derive(Debug, Clone, PartialEq)]
+pub struct KeptDescriptor {
+    pub camera: CameraId,
+    pub track_key: TrackKey,
+    pub time: Timestamp,
+    pub quality: Quality,
+    /// As the stored model's descriptor packs it.
+    pub bytes: Vec<u8>,
+}
+
+/// Who took, changed or erased personal data.
+#[derive(Debug, Clone)]
+pub struct Audit {
+    pub time: Timestamp,
+    pub action: Action,
+    pub identity: Option<IdentityId>,
+    pub actor: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    Forget,
+    Export,
+    Backup,
+    /// An operator saved the learnt model, or changed which is in force.
+    Learning,
+    Search,
+    Move,
+    Merge,
+    Undo,
+    Tag,
+    Untag,
+}
+
+impl Action {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Forget => "forget",
+            Self::Export => "export",
+            Self::Backup => "backup",
+            Self::Learning => "learning",
+            Self::Search => "search",
+            Self::Move => "move",
+            Self::Merge => "merge",
+            Self::Undo => "undo",
+            Self::Tag => "tag",
+            Self::Untag => "untag",
+        }
+    }
+}
+
+impl Store {
+    /// Makes all of a commit durable or none of it, and gives the id of the last event. After an
+    /// `identity.erased`, call [`Store::empty_write_ahead_log`].
+    pub fn commit(&mut self, commit: &Commit, times: Times) -> Result<EventId, StoreError> {
+        let source = self.source.clone();
+        self.write(|db| {
+            write_records(db, commit)?;
+            write_consumed(db, commit)?;
+            // Before the events, since one of them may erase or move what is written here.
+            write_kept(db, commit, times.now)?;
+            commit.learning.write(db, times.now)?;
+            let last_event = write_events(db, &commit.events, &source, times)?;
+            // After the events, since a track's first decision makes its row.
+            for span in &commit.spans {
+                spans::write(db, span)?;
+            }
+            if let Some(correction) = &commit.correction {
+                correction.write(db)?;
+            }
+            Ok(last_event)
+        })
+    }
+}
+
+fn write_records(db: &Connection, commit: &Commit) -> rusqlite::Result<()> {
+    let mut put = db.prepare_cached(
+        "INSERT INTO records VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value",
+    )?;
+    let mut delete = db.prepare_cached("DELETE FROM records WHERE key = ?")?;
+    for (key, value) in &commit.records {
+        match value {
+            Some(value) => put.execute([key, value])?,
+            None => delete.execute([key])?,
+        };
+    }
+    if let Some((checksum, bytes)) = &commit.model {
+        db.execute_batch(
+            "DELETE FROM model; DELETE FROM descriptors;
+             DELETE FROM embeddings; DELETE FROM sketches; DELETE FROM learning;",
+        )?;
+        // Given the bytes as a value, SQLite would hold two more copies: the peak of a whole run.
+        let room = params![checksum, bytes.len() as i64];
+        db.execute("INSERT INTO model VALUES (?, zeroblob(?))", room)?;
+        db.blob_open(MAIN_DB, "model", "bytes", db.last_insert_rowid(), false)?
+            .write_all_at(bytes, 0)?;
+    }
+    Ok(())
+}
+
+fn write_consumed(db: &Connection, commit: &Commit) -> rusqlite::Result<()> {
+    for (key, mark) in &commit.keys {
+        db.prepare_cached("INSERT OR REPLACE INTO keys VALUES (?, ?, ?)")?
+            .execute(params![key, mark.expires, mark.track])?;
+    }
+    for (camera, mark) in &commit.files {
+        db.prepare_cached("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)")?
+            .execute(params![
+                camera,
+                mark.stamp,
+                mark.name,
+                mark.version,
+                mark.content
+            ])?;
+    }
+    for (camera, horizon) in &commit.horizons {
+        db.prepare_cached("DELETE FROM files WHERE camera = ? AND stamp < ?")?
+            .execute(params![camera, horizon])?;
+    }
+    for (name, value) in &commit.positions {
+        db.prepare_cached("INSERT OR REPLACE INTO positions VALUES (?, ?)")?
+            .execute([name, value])?;
+    }
+    Ok(())
+}
+
+fn write_kept(db: &Connection, commit: &Commit, now: Timestamp) -> rusqlite::Result<()> {
+    for thumbnail in &commit.thumbnails {
+        db.prepare_cached(
+            "INSERT INTO thumbnails VALUES (?1, ?2, ?3, ?4)
+             ON CONFLICT DO UPDATE SET flagged = ?2, jpeg = ?3, time = ?4 WHERE flagged AND NOT ?2",
+        )?
+        .execute(params![
+            thumbnail.track_key,
+            thumbnail.flagged,
+            thumbnail.jpeg,
+            thumbnail.time
+        ])?;
+    }
+    for kept in &commit.descriptors {
+        let written: Option<i64> = db
+            .prepare_cached(
+                "SELECT written + length(bytes) FROM descriptors ORDER BY id DESC LIMIT 1",
+            )?
+            .query_row([], |row| row.get(0))
+            .optional()?;
+        db.prepare_cached(
+            "INSERT INTO descriptors SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7
+             WHERE (SELECT count(*) FROM descriptors WHERE track_key = ?3) < ?8
+             AND NOT EXISTS (SELECT 1 FROM descriptors WHERE track_key = ?3 AND abs(time - ?5) < ?9)",
+        )?
+        .execute(params![
+            now,
+            written.unwrap_or(0),
+            kept.track_key,
+            kept.camera,
+            kept.time,
+            to_json(&kept.quality)?,
+            kept.bytes,
+            DESCRIPTORS_PER_TRACK,
+            DESCRIPTOR_SPACING_MILLIS,
+        ])?;
+    }
+    for track in &commit.embeddings {
+        embeddings::add(db, track)?;
+    }
+    if let Some(length) = commit.shorten_embeddings {
+        embeddings::shorten(db, length)?;
+    }
+    for message in &commit.spool {
+        db.prepare_cached("INSERT INTO spool (message) VALUES (?)")?
+            .execute([message])?;
+    }
+    for audit in &commit.audit {
+        db.prepare_cached("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)")?
+            .execute(params![
+                audit.time,
+                audit.action.name(),
+                audit.identity,
+                audit.actor
+            ])?;
+    }
+    Ok(())
+}
+
+fn write_events(
+    db: &Connection,
+    events: &[Occurrence],
+    source: &str,
+    times: Times,
+) -> rusqlite::Result<EventId> {
+    let (mut id, mut written): (EventId, i64) = db
+        .prepare_cached("SELECT last_event, written FROM meta")?
+        .query_row([], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let mut insert = db.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+    let mut append = |id: EventId, occurrence: &Occurrence| -> rusqlite::Result<()> {
+        history::fold(db, id, occurrence)?;
+        let Occurrence {
+            time,
+            subject,
+            kind,
+            ..
+        } = occurrence;
+        let track_key = match kind {
+            EventKind::TrackEnded(track) => Some(track.track_key),
+            _ => kind.decision().map(|decision| decision.track_key),
+        };
+        let line = to_json(&Event::new(
+            id,
+            source.to_owned(),
+            tags::added_to(db, occurrence.clone())?,
+        ))?;
+        insert.execute(params![
+            id,
+            times.now,
+            written,
+            time,
+            kind.name(),
+            subject,
+            kind.camera(),
+            track_key,
+            line
+        ])?;
+        written += line.len() as i64 + 1;
+        Ok(())
+    };
+    for occurrence in events {
+        id = EventId::new(id.get() + 1);
+        let restatements = match (&occurrence.kind, occurrence.subject) {
+            (EventKind::Erased(_), Some(identity)) => erase::erase(db, identity, id)?,
+            _ => Vec::new(),
+        };
+        append(id, occurrence)?;
+        for restatement in &restatements {
+            id = EventId::new(id.get() + 1);
+            append(id, restatement)?;
+        }
+    }
+    db.prepare_cached("UPDATE meta SET last_event = ?, written = ?, tick = ?, skew = ?")?
+        .execute(params![id, written, times.tick, times.skew])?;
+    Ok(id)
+}

@@ -1,0 +1,179 @@
+//! The tables of learning: each track's sketch, and what has been learnt from them.
+
+use std::time::Duration;
+
+use rusqlite::{Connection, OptionalExtension, Row, params};
+
+use super::columns::{from_json, to_json};
+use super::{Reader, StoreError};
+use crate::domain::{Sketch, Timestamp, TrackKey};
+use crate::identity::vector::Direction;
+use reidd_core::learning::{KeptTrack, Models, Record, State};
+
+/// Learning's part of a commit.
+#[derive(Default)]
+pub struct LearningChanges {
+    /// `None` deletes one.
+    pub records: Vec<(TrackKey, Option<Record>)>,
+    pub probabilities: Vec<(TrackKey, f32)>,
+    pub state: Option<State>,
+    pub models: Option<Models>,
+}
+
+impl LearningChanges {
+    pub(super) fn is_empty(&self) -> bool {
+        self.records.is_empty()
+            && self.probabilities.is_empty()
+            && self.state.is_none()
+            && self.models.is_none()
+    }
+
+    pub(super) fn write(&self, db: &Connection, now: Timestamp) -> rusqlite::Result<()> {
+        for (key, record) in &self.records {
+            match record {
+                Some(record) => db
+                    .prepare_cached(
+                        "INSERT OR REPLACE INTO sketches VALUES (?, ?, NULL, ?, ?, ?, ?)",
+                    )?
+                    .execute(params![
+                        key,
+                        now,
+                        record.crops,
+                        to_json(&record.quality)?,
+                        bytemuck::cast_slice::<_, u8>(record.embedding.bytes()),
+                        bytemuck::cast_slice::<_, u8>(&record.sketch.0),
+                    ])?,
+                None => db.execute("DELETE FROM sketches WHERE track_key = ?", [key])?,
+            };
+        }
+        for (key, probability) in &self.probabilities {
+            db.prepare_cached("UPDATE sketches SET probability = ? WHERE track_key = ?")?
+                .execute(params![probability, key])?;
+        }
+        if let Some(state) = &self.state {
+            put(db, "state", Some(to_json(state)?.into_bytes()))?;
+        }
+        if let Some(Models { current, previous }) = &self.models {
+            put(db, "current", current.as_ref().map(|it| it.to_bytes()))?;
+            put(db, "previous", previous.as_ref().map(|it| it.to_bytes()))?;
+        }
+        Ok(())
+    }
+}
+
+fn put(db: &Connection, name: &str, value: Option<Vec<u8>>) -> rusqlite::Result<usize> {
+    match value {
+        Some(value) => db
+            .prepare_cached("INSERT OR REPLACE INTO learning VALUES (?, ?)")?
+            .execute(params![name, value]),
+        None => db.execute("DELETE FROM learning WHERE name = ?", [name]),
+    }
+}
+
+fn get(db: &Connection, name: &str) -> rusqlite::Result<Option<Vec<u8>>> {
+    let sql = "SELECT value FROM learning WHERE name = ?";
+    db.query_row(sql, [name], |row| row.get(0)).optional()
+}
+
+/// Deletes the oldest sketches that are past either limit, up to `most` of them. Tracks are
+/// numbered as they begin, so the count goes by their keys.
+pub fn prune(
+    db: &Connection,
+    (age, count): (Duration, usize),
+    now: Timestamp,
+    most: i64,
+) -> rusqlite::Result<usize> {
+    // A long track may hold up the oldest place, so a few behind it are looked at too.
+    const LOOKED_AT: i64 = 256;
+    let mut delete = db.prepare_cached(
+        "DELETE FROM sketches WHERE track_key IN (
+             SELECT track_key FROM (SELECT track_key, stored FROM sketches ORDER BY track_key LIMIT ?)
+             WHERE stored < ? OR track_key <= (SELECT max(track_key) FROM sketches) - ?)",
+    )?;
+    let count = i64::try_from(count).unwrap_or(i64::MAX);
+    let mut deleted = 0;
+    loop {
+        let rows = delete.execute(params![LOOKED_AT, now - age, count])?;
+        deleted += rows;
+        if rows == 0 || deleted >= most as usize {
+            return Ok(deleted.min(most as usize));
+        }
+    }
+}
+
+/// What a daemon has learnt, as the store holds it.
+#[derive(Default)]
+pub struct StoredLearning {
+    pub state: State,
+    pub current: Option<Vec<u8>>,
+    pub previous: Option<Vec<u8>>,
+}
+
+fn record(row: &Row) -> rusqlite::Result<Record> {
+    let bytes = |column: usize| -> rusqlite::Result<Vec<i8>> {
+        Ok(bytemuck::cast_slice(row.get_ref(column)?.as_blob()?).to_vec())
+    };
+    Ok(Record {
+        crops: row.get(0)?,
+        quality: from_json(row.get_ref(1)?.as_str()?)?,
+        embedding: Direction::from_bytes(bytes(2)?.into_iter()),
+        sketch: Sketch(bytes(3)?),
+    })
+}
+
+/// A store from before learning, which a command may read, has none of its tables.
+fn has_tables(db: &Connection) -> rusqlite::Result<bool> {
+    db.table_exists(None::<&str>, "learning")
+}
+
+impl Reader {
+    pub fn learning(&self) -> Result<StoredLearning, StoreError> {
+        self.read(|db| {
+            if !has_tables(db)? {
+                return Ok(StoredLearning::default());
+            }
+            let state = get(db, "state")?.map(|it| from_json(&String::from_utf8_lossy(&it)));
+            Ok(StoredLearning {
+                state: state.transpose()?.unwrap_or_default(),
+                current: get(db, "current")?,
+                previous: get(db, "previous")?,
+            })
+        })
+    }
+
+    pub fn kept_record(&self, track: TrackKey) -> Result<Option<Record>, StoreError> {
+        let sql = "SELECT crops, quality, embedding, sketch FROM sketches WHERE track_key = ?";
+        self.read(|db| {
+            db.prepare_cached(sql)?
+                .query_row([track], record)
+                .optional()
+        })
+    }
+
+    /// The latest ended tracks that have a sketch, the oldest first.
+    pub fn kept_tracks(&self, most: usize) -> Result<Vec<KeptTrack>, StoreError> {
+        // Only an operator's decision is certain, and that outweighs the review before it.
+        let sql =
+            "SELECT s.crops, s.quality, s.embedding, s.sketch, t.key, t.camera, t.first, t.last,
+                          t.identity, iif(t.placed, 1, coalesce(s.probability, 1))
+                   FROM sketches s JOIN tracks t ON t.key = s.track_key
+                   WHERE t.crops IS NOT NULL ORDER BY s.track_key DESC LIMIT ?";
+        let track = |row: &Row| {
+            Ok(KeptTrack {
+                record: record(row)?,
+                key: row.get(4)?,
+                camera: row.get(5)?,
+                first: row.get(6)?,
+                last: row.get(7)?,
+                identity: row.get(8)?,
+                probability: row.get(9)?,
+            })
+        };
+        let mut tracks: Vec<_> = self.read(|db| match has_tables(db)? {
+            true => db.prepare(sql)?.query_map([most as i64], track)?.collect(),
+            false => Ok(Vec::new()),
+        })?;
+        tracks.reverse();
+        Ok(tracks)
+    }
+}
