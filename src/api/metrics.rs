@@ -159,9 +159,11 @@ impl Page<'_> {
             "The expected share of missed links.",
             |it| it.missed_links,
         )?;
-        let notices = cameras.iter().filter_map(|it| {
-            let cause = it.notice.as_ref()?.cause.name();
-            Some(([("camera", it.id.as_str()), ("cause", cause)], 1.0))
+        let notices = status.quality.notices().map(|(camera, notice)| {
+            (
+                [("camera", camera.as_str()), ("cause", notice.cause.name())],
+                1.0,
+            )
         });
         self.put(
             "camera_notice",

@@ -1,12 +1,16 @@
 //! The quality monitor in a running pipeline: where it is saved, and how its notices are posted.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::{Fault, Handle, Shared, host_time, lock};
 use crate::config::Config;
 use crate::domain::CameraId;
 use crate::quality::{Monitor, QualityReport};
 use crate::store::{Reader, StoreError};
+
+/// The notice of a still object lasts this long after it was last seen, since detectors often lose one.
+const STILL_OBJECT_LASTS: Duration = Duration::from_secs(600);
 
 pub fn position_name(camera: &CameraId) -> String {
     format!("quality {camera}")
@@ -19,22 +23,27 @@ pub fn restore(store: &Reader, config: &Config) -> Result<Monitor, StoreError> {
             monitor.restore(&camera.id, &saved);
         }
     }
+    monitor.set_still_objects(store.still_objects(STILL_OBJECT_LASTS)?);
     Ok(monitor)
 }
 
 impl Shared {
+    /// It reads the store, and so it blocks.
+    pub(super) fn look_for_still_objects(&self) -> Result<(), StoreError> {
+        let objects = self.reader.still_objects(STILL_OBJECT_LASTS)?;
+        lock(&self.monitor).set_still_objects(objects);
+        Ok(())
+    }
+
     /// Also brings the board's notices up to date, and logs each one that is new.
     pub(super) fn quality(&self) -> QualityReport {
         let config = self.config.borrow().clone();
         let report = lock(&self.monitor).report(config.cameras.iter().map(|camera| &camera.id));
         let mut posts = self.board.posts();
         let mut standing = BTreeMap::new();
-        for camera in &report.cameras {
-            let Some(notice) = &camera.notice else {
-                continue;
-            };
-            let (component, message) = (format!("camera {}", camera.id), notice.message.clone());
-            let key = (camera.id.clone(), notice.cause.name());
+        for (camera, notice) in report.notices() {
+            let (component, message) = (format!("camera {camera}"), notice.message.clone());
+            let key = (camera.clone(), notice.cause.name());
             let since = posts.quality_notices.get(&key).map(|known| known.since);
             if since.is_none() && posts.may_log(&component, notice.cause.name()) {
                 tracing::warn!("{component}: {message}");
@@ -54,5 +63,15 @@ impl Shared {
 impl Handle {
     pub fn quality(&self) -> QualityReport {
         self.0.quality()
+    }
+
+    /// Brings the notices of still objects up to date now, as at the end of a recording. It blocks.
+    pub fn look_for_still_objects(&self) -> Result<(), StoreError> {
+        self.0.look_for_still_objects()
+    }
+
+    /// Notes the size of a camera's video, which a mask is stated in shares of.
+    pub fn note_frame_size(&self, camera: &CameraId, size: (u32, u32)) {
+        lock(&self.0.monitor).see_frame(camera, size);
     }
 }

@@ -19,6 +19,7 @@ mod probes;
 mod quality;
 mod replay;
 mod sightings;
+mod still_objects;
 mod systemd;
 mod time;
 mod upgrade;

@@ -16,7 +16,7 @@ use crate::{Detection, assert_as_published, folder, score, terrace};
 const SAME_BOX: f64 = 0.5;
 
 #[derive(Debug, PartialEq, Deserialize)]
-struct Line {
+pub struct Line {
     camera: String,
     frame: u32,
     x: i32,
@@ -28,6 +28,11 @@ struct Line {
 }
 
 impl Line {
+    /// The detector takes a small blue sign at the top left of PETS for a person.
+    pub fn is_on_the_sign(&self) -> bool {
+        self.x < 60 && self.y < 130 && self.h < 60
+    }
+
     fn overlap(&self, other: &Detection) -> f64 {
         let width = (self.x + self.w).min(other.x + other.w) - self.x.max(other.x);
         let height = (self.y + self.h).min(other.y + other.h) - self.y.max(other.y);
@@ -68,7 +73,7 @@ fn run(site: &Site, words: &str) -> Output {
 }
 
 #[track_caller]
-fn replay(site: &Site, words: &str) -> (Value, Vec<Line>) {
+pub fn replay(site: &Site, words: &str) -> (Value, Vec<Line>) {
     let summary = json_of(run(site, words));
     let file = csv::Reader::from_path(site.path("out/boxes.csv")).unwrap();
     (

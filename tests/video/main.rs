@@ -8,6 +8,7 @@
 mod files;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod hazards;
 mod terrace;
 
 use std::collections::{BTreeMap, HashMap};

@@ -1,8 +1,8 @@
-//! How ids and times are held in SQLite's columns. Rust allows these conversions only beside the types.
+//! How ids, times and boxes are held in SQLite's columns. Rust allows these conversions only beside the types.
 
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 
-use crate::{CameraId, EventId, IdentityId, StoreId, Timestamp, TrackId, TrackKey};
+use crate::{BoundingBox, CameraId, EventId, IdentityId, StoreId, Timestamp, TrackId, TrackKey};
 
 macro_rules! integer_column {
     ($name:ty, $write:expr, $read:expr) => {
@@ -46,4 +46,4 @@ macro_rules! text_column {
     )*};
 }
 
-text_column!(CameraId, TrackId, StoreId);
+text_column!(BoundingBox, CameraId, TrackId, StoreId);

@@ -117,14 +117,17 @@ fn end(
     subject: IdentityId,
     track: &TrackSummary,
 ) -> rusqlite::Result<()> {
-    db.prepare_cached("UPDATE tracks SET first = ?, last = ?, crops = ?, next = ? WHERE key = ?")?
-        .execute(params![
-            track.first,
-            track.last,
-            track.crops,
-            track.next,
-            track.track_key
-        ])?;
+    db.prepare_cached(
+        "UPDATE tracks SET first = ?, last = ?, crops = ?, next = ?, still_at = ? WHERE key = ?",
+    )?
+    .execute(params![
+        track.first,
+        track.last,
+        track.crops,
+        track.next,
+        track.still_at,
+        track.track_key
+    ])?;
     if track.next.is_some() {
         // Its decisions may be dated after the cut, when this person was no longer there.
         return recount(db, id, subject);

@@ -24,6 +24,7 @@ mod prune;
 pub mod query;
 mod reader;
 mod spans;
+mod still;
 mod tags;
 #[cfg(test)]
 mod tests;

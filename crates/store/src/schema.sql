@@ -65,12 +65,14 @@ CREATE TABLE tracks (
     next        INTEGER,          -- the track that goes on, if this one was cut
     placed      INTEGER NOT NULL DEFAULT 0, -- whether an operator put it where it is
     novelty     REAL NOT NULL DEFAULT 0,    -- for this and `crowd`, see `report/visit.rs`
-    crowd       INTEGER NOT NULL DEFAULT 0
+    crowd       INTEGER NOT NULL DEFAULT 0,
+    still_at    TEXT                        -- its box as x,y,w,h, if it is known never to have moved
 ) STRICT;
 CREATE INDEX tracks_by_identity ON tracks (identity);
 CREATE INDEX tracks_by_time ON tracks (first);
 CREATE INDEX tracks_by_name ON tracks (camera, track);
 CREATE INDEX tracks_by_next ON tracks (next) WHERE next IS NOT NULL;
+CREATE INDEX tracks_still ON tracks (last) WHERE still_at IS NOT NULL AND last > first;
 
 CREATE TABLE thumbnails (
     track_key INTEGER PRIMARY KEY,

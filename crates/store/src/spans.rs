@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use crate::domain::{CameraId, IdentityId, Timestamp, TrackKey};
+use crate::domain::{BoundingBox, CameraId, IdentityId, Timestamp, TrackKey};
 
 /// A track's `last` is written once it has moved this far, so that most crops change no more pages.
 const STEP_MILLIS: i64 = 1000;
@@ -13,17 +13,20 @@ pub struct OpenSpan {
     pub track_key: TrackKey,
     pub first: Timestamp,
     pub last: Timestamp,
+    /// Its box, if it has not moved so far.
+    pub still_at: Option<BoundingBox>,
 }
 
 /// Brings a track up to date, and its identity with it. An undecided track has no row yet.
 pub fn write(db: &Connection, span: &OpenSpan) -> rusqlite::Result<()> {
     let changed: Option<(IdentityId, CameraId)> = db
         .prepare_cached(
-            "UPDATE tracks SET first = ?2, last = ?3
-             WHERE key = ?1 AND (first != ?2 OR last <= ?3 - ?4) RETURNING identity, camera",
+            "UPDATE tracks SET first = ?2, last = ?3, still_at = ?5
+             WHERE key = ?1 AND (first != ?2 OR last <= ?3 - ?4 OR (still_at IS NULL) != (?5 IS NULL))
+             RETURNING identity, camera",
         )?
         .query_row(
-            params![span.track_key, span.first, span.last, STEP_MILLIS],
+            params![span.track_key, span.first, span.last, STEP_MILLIS, span.still_at],
             |row| row.try_into(),
         )
         .optional()?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{Reader, StoreError, tags};
+use super::{Reader, StoreError, still, tags};
 use crate::domain::{CameraId, IdentityId, Timestamp};
 use crate::report::{Count, Move, Sighting, Stay, Tally, Visit};
 
@@ -14,12 +14,15 @@ const ROUNDING: f64 = 1e-9;
 /// The zone of each camera that has one.
 pub type Zones = HashMap<CameraId, String>;
 
-/// An identity's visit, unless it has no track.
+/// An identity's visit, unless it has no track or has never moved.
 pub fn visit(
     db: &Connection,
     identity: IdentityId,
     zones: &Zones,
 ) -> rusqlite::Result<Option<Visit>> {
+    if !still::objects_of(db, identity)?.is_empty() {
+        return Ok(None);
+    }
     let sightings: Vec<_> = db
         .prepare_cached(
             "SELECT camera, first, last, crops, novelty, crowd, placed FROM tracks

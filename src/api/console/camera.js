@@ -94,7 +94,8 @@ export function camera(id) {
       show(since, `Counted since ${clock(status.started)}`);
       show(counts, crops(found, status.now));
       const { quality } = found;
-      show(trouble, quality?.notice && notice("warn", "Needs a look", quality.notice.message));
+      const notices = quality?.notices ?? [];
+      show(trouble, ...notices.map(({ message }) => notice("warn", "Needs a look", message)));
       show(shares, quality && accuracy(quality, status.quality.site));
       show(root, ...page);
       /** @type {[TrackPage, void, void]} */

@@ -69,7 +69,8 @@
  * @property {number | null} missed_links
  */
 
-/** @typedef {Figures & {id: string, notice: {cause: string, message: string} | null}} Quality */
+/** @typedef {{cause: string, message: string}} CameraNotice */
+/** @typedef {Figures & {id: string, notice: CameraNotice | null, notices: CameraNotice[]}} Quality */
 
 /**
  * @typedef {object} Learning

@@ -279,10 +279,8 @@ fn describe(summary: &Summary, out: &Path) -> String {
             text += &format!("{count} taken to have no track: they came with {kind}\n");
         }
     }
-    for camera in &summary.quality.cameras {
-        if let Some(notice) = &camera.notice {
-            text += &format!("notice: camera {}: {}\n", camera.id, notice.message);
-        }
+    for (camera, notice) in summary.quality.notices() {
+        text += &format!("notice: camera {camera}: {}\n", notice.message);
     }
     if let Some(learning) = &summary.learning {
         text += &super::learning::describe(learning);

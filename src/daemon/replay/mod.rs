@@ -218,6 +218,7 @@ async fn run(
     let keys: HashSet<_> = assignments.iter().filter_map(Assignment::key).collect();
     let identities: HashSet<_> = assignments.iter().filter_map(|it| it.identity).collect();
 
+    block_in_place(|| handle.look_for_still_objects())?;
     let status = handle.status();
     let (mut refused, mut shared_ids, mut thinned) = (BTreeMap::new(), 0, 0);
     let mut frames = 0;

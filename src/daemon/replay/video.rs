@@ -58,7 +58,8 @@ struct Watched {
     frame: u64,
     seconds: f64,
     total_seconds: Option<f64>,
-    /// `None` for the end.
+    /// These two are `None` for the end.
+    size: Option<(u32, u32)>,
     fate: Option<FrameFate>,
     items: Vec<Submission>,
 }
@@ -95,6 +96,7 @@ impl Clip {
                 frame: frame.number,
                 seconds: frame.seconds,
                 total_seconds: frame.total_seconds,
+                size: Some(frame.pixels.dimensions()),
                 fate: Some(fate),
                 items: items.unwrap_or_default(),
             };
@@ -115,6 +117,7 @@ impl Clip {
             frame,
             seconds,
             total_seconds: None,
+            size: None,
             fate: None,
             items: watcher.finish(self.time(seconds)),
         });
@@ -209,6 +212,9 @@ pub async fn hand_in(
     {
         let time = time_of(&heads[earliest]);
         let (mut playing, mut watched) = heads.swap_remove(earliest);
+        if let Some(size) = watched.size {
+            handle.note_frame_size(&playing.clip.camera, size);
+        }
         let mut seen = Vec::new();
         for item in &mut watched.items {
             item.in_order = true;

@@ -209,6 +209,7 @@ impl Connection<'_> {
             if from != to {
                 return Err(Fault::Resized { from, to });
             }
+            self.handle.note_frame_size(&self.camera.id, to);
             let time = self.dating.date(frame.seconds, arrived);
             // While the queue is full this waits, and the frames that come meanwhile are dropped.
             let fate = match self.watcher.watch(detector, &frame, time)? {

@@ -16,6 +16,7 @@ impl Committer {
                     track_key,
                     first: shifted(first, -self.times.skew),
                     last: shifted(last, -self.times.skew),
+                    still_at: self.matcher.still_at(track_key),
                 });
             }
         }

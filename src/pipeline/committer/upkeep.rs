@@ -72,6 +72,9 @@ impl Committer {
         }
         self.save_refusals();
         if self.upkeep.watched.elapsed() > WATCH {
+            if let Err(failure) = self.shared.look_for_still_objects() {
+                tracing::debug!("still objects were not looked for: {failure}");
+            }
             // Notices are logged even if no one asks for the status.
             self.shared.quality();
             self.upkeep.watched = Instant::now();

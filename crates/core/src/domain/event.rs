@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CameraId, CropRef, EventId, Flag, IdentityId, Probability, Timestamp, TrackId, TrackKey,
+    BoundingBox, CameraId, CropRef, EventId, Flag, IdentityId, Probability, Timestamp, TrackId,
+    TrackKey,
 };
 
 /// One line of the event log.
@@ -379,6 +380,10 @@ pub struct TrackSummary {
     /// The subject's tags.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
+    /// Its box, if it never moved. Reports need it, and it is not published.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub still_at: Option<BoundingBox>,
 }
 
 /// Why reidd ended a track before its producer did.

@@ -31,7 +31,7 @@ mod tests;
 mod transcript;
 
 pub use apply::{Rewrite, Snapshot};
-pub use gallery::{BacklogId, Looks, PastTrack, Spot, ViewName, vector};
+pub use gallery::{BacklogId, Looks, PastTrack, Spot, ViewName, is_same_place, vector};
 pub use matcher::{Correction, EmbeddingError, Matcher, Receipt, Unmovable};
 pub use policy::{FORMAT as RULE_FORMAT, Input, Layer, Network, Question, Rule, probability};
 pub use records::RestoreError;

@@ -111,6 +111,7 @@ fn a_cut_gives_the_later_crops_to_the_next_track_and_near_duplicates_count_once(
         reason: None,
         next: Some(new),
         tags: Vec::new(),
+        still_at: None,
     });
     let saved = keeper.take_changes().into_iter();
     let saved = saved.map(|(key, record)| (key, record.map(|it| (it.crops, it.sketch.0))));

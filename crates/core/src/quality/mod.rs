@@ -8,6 +8,7 @@ mod clock;
 mod frozen;
 mod notices;
 mod report;
+mod still;
 #[cfg(test)]
 mod tests;
 
@@ -19,8 +20,10 @@ use serde::{Deserialize, Serialize};
 use self::camera::Counts;
 use self::clock::ClockWatch;
 use self::frozen::FreezeWatch;
+use self::still::StillObjects;
 use crate::domain::{CameraId, Embedding, Timestamp, TrackKey};
 use crate::identity::Review;
+use crate::report::StillObject;
 
 /// Tracks that await their review. One that was erased first would otherwise stay for ever.
 const MAX_WAITING: usize = 50_000;
@@ -34,6 +37,11 @@ struct Camera {
     #[serde(skip_serializing_if = "FreezeWatch::is_moving")]
     freeze: FreezeWatch,
     clock: ClockWatch,
+    /// The width and height of its video, if this host reads it.
+    frame_size: Option<(u32, u32)>,
+    /// These come from the store's tracks.
+    #[serde(skip)]
+    still: StillObjects,
 }
 
 #[derive(Default)]
@@ -92,6 +100,22 @@ impl Monitor {
         }
     }
 
+    pub fn see_frame(&mut self, camera: &CameraId, size: (u32, u32)) {
+        if self.camera(camera).frame_size.replace(size) != Some(size) {
+            self.changed.insert(camera.clone());
+        }
+    }
+
+    /// Replaces those of every camera.
+    pub fn set_still_objects(&mut self, objects: impl IntoIterator<Item = StillObject>) {
+        for camera in self.cameras.values_mut() {
+            camera.still = StillObjects::default();
+        }
+        for object in objects {
+            self.camera(&object.camera).still.add(object);
+        }
+    }
+
     pub fn see_review(&mut self, review: &Review) {
         let warmth = self.warmth.remove(&review.key);
         self.camera(&review.camera).counts.add(review, warmth);
@@ -103,10 +127,12 @@ impl Monitor {
         let (unseen, peers) = (Camera::default(), notices::Peers::of(self.cameras.values()));
         let each = |id: &CameraId| {
             let camera = self.cameras.get(id).unwrap_or(&unseen);
+            let notices = notices::find(camera, &peers);
             CameraQuality {
                 id: id.clone(),
                 figures: Counts::figures([&camera.counts]),
-                notice: notices::find(camera, &peers),
+                notice: notices.first().cloned(),
+                notices,
             }
         };
         QualityReport {

@@ -83,11 +83,15 @@ impl Peers {
     }
 }
 
-pub fn find(camera: &Camera, peers: &Peers) -> Option<Notice> {
+/// One fault often shows several signs, so only the most telling is named. Still objects are a
+/// separate matter.
+pub fn find(camera: &Camera, peers: &Peers) -> Vec<Notice> {
     let mut signs = TESTS.iter().zip(peers.signs);
-    frozen(camera)
+    let fault = frozen(camera)
         .or_else(|| drift(camera, peers))
-        .or_else(|| signs.find_map(|(test, others)| test.apply(&camera.counts, others)))
+        .or_else(|| signs.find_map(|(test, others)| test.apply(&camera.counts, others)));
+    let still = camera.still.notice(camera.frame_size);
+    fault.into_iter().chain(still).collect()
 }
 
 impl Test {
@@ -98,34 +102,36 @@ impl Test {
         let (usual, when) = (usual.into_iter())
             .find_map(|(usual, when)| Some((usual.filter(|&it| it < self.low)?, when)))?;
         let (now, usual, seen, remedy) = (100.0 * now, 100.0 * usual, self.seen, self.remedy);
-        Some(Notice {
-            cause: self.cause,
-            message: format!("{now:.0}% of its {seen}, against {usual:.0}% {when}. {remedy}"),
-        })
+        Some(Notice::new(
+            self.cause,
+            format!("{now:.0}% of its {seen}, against {usual:.0}% {when}. {remedy}"),
+        ))
     }
 }
 
 fn frozen(camera: &Camera) -> Option<Notice> {
     let repeats = camera.freeze.repeats()?;
-    Some(Notice {
-        cause: Cause::FrozenPicture,
-        message: format!(
+    Some(Notice::new(
+        Cause::FrozenPicture,
+        format!(
             "its last {repeats} crops repeat earlier ones exactly. Its picture is likely frozen: \
              restart the camera, or whatever reads it"
         ),
-    })
+    ))
 }
 
 fn drift(camera: &Camera, peers: &Peers) -> Option<Notice> {
     let now = camera.clock.latest?;
     let usual = camera.clock.best?.min(peers.delay?);
     let way = if now > 0.0 { "behind" } else { "ahead of" };
-    (now.abs() > usual + DRIFT_SECONDS).then(|| Notice {
-        cause: Cause::ClockDrift,
-        message: format!(
-            "its crops are dated {:.0} s {way} their arrival, where {usual:.0} s is usual. Its \
+    (now.abs() > usual + DRIFT_SECONDS).then(|| {
+        Notice::new(
+            Cause::ClockDrift,
+            format!(
+                "its crops are dated {:.0} s {way} their arrival, where {usual:.0} s is usual. Its \
              clock is likely drifting: set it by NTP",
-            now.abs()
-        ),
+                now.abs()
+            ),
+        )
     })
 }

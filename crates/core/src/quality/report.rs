@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::CameraId;
+use crate::domain::{BoundingBox, CameraId};
 
 /// What reidd can tell of its own accuracy.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -14,6 +14,15 @@ pub struct QualityReport {
     pub cameras: Vec<CameraQuality>,
 }
 
+impl QualityReport {
+    /// Every notice, with its camera.
+    pub fn notices(&self) -> impl Iterator<Item = (&CameraId, &Notice)> {
+        self.cameras
+            .iter()
+            .flat_map(|camera| camera.notices.iter().map(|notice| (&camera.id, notice)))
+    }
+}
+
 /// One camera's accuracy.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct CameraQuality {
@@ -22,8 +31,11 @@ pub struct CameraQuality {
     /// How it has done lately.
     #[serde(flatten)]
     pub figures: Figures,
-    /// What seems to be wrong with it, if anything.
+    /// The first of `notices`.
     pub notice: Option<Notice>,
+    /// What seems to be wrong with it, the most serious first.
+    #[serde(default)]
+    pub notices: Vec<Notice>,
 }
 
 /// Shares from 0 to 1, over about the last 300 tracks of a camera. Each is null until it rests on 10.
@@ -48,6 +60,23 @@ pub struct Notice {
     pub cause: Cause,
     /// What was seen, and the remedy.
     pub message: String,
+    /// For `still_object`: where each one is, in pixels of the frame.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub boxes: Vec<BoundingBox>,
+    /// For `still_object`, if this host reads the camera's video: the polygons to add to its `mask`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mask: Option<Vec<Vec<[f64; 2]>>>,
+}
+
+impl Notice {
+    pub(super) fn new(cause: Cause, message: String) -> Self {
+        Self {
+            cause,
+            message,
+            boxes: Vec::new(),
+            mask: None,
+        }
+    }
 }
 
 /// Why a camera is likely to stand out.
@@ -66,6 +95,8 @@ pub enum Cause {
     ClockDrift,
     /// Few of its tracks are linked to other cameras, for none of those reasons that can be seen.
     FewLinks,
+    /// Something that looks like a person has never moved, and is not counted as a visitor.
+    StillObject,
 }
 
 impl Cause {
@@ -78,6 +109,7 @@ impl Cause {
             Self::BrokenTracks => "broken_tracks",
             Self::ClockDrift => "clock_drift",
             Self::FewLinks => "few_links",
+            Self::StillObject => "still_object",
         }
     }
 }

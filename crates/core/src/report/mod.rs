@@ -10,6 +10,7 @@ mod estimate;
 mod periods;
 mod question;
 mod routes;
+mod still;
 mod table;
 mod tally;
 #[cfg(test)]
@@ -26,6 +27,7 @@ use self::periods::LocalTime;
 pub use self::periods::{Every, Moment};
 pub use self::question::{Kind, Question, QuestionError};
 pub use self::routes::Routes;
+pub use self::still::{StillObject, StillTrack, still_objects};
 pub use self::tally::Tally;
 pub use self::visit::{Count, Move, Sighting, Stay, Visit};
 pub use self::visitors::Visitors;

@@ -20,6 +20,7 @@ const STEPS: &[&str] = &[
     include_str!("6_handovers.sql"),
     include_str!("7_undo.sql"),
     include_str!("8_erasure.sql"),
+    include_str!("9_still_objects.sql"),
 ];
 
 /// The version of `schema.sql`, held in SQLite's `user_version`.

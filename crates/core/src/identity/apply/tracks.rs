@@ -310,6 +310,7 @@ impl Editor {
             reason,
             next,
             tags: Vec::new(),
+            still_at: track.still_at(),
         };
         let subject = track.identity.map(|identity| self.gallery[identity].id);
         self.journal

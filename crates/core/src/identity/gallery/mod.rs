@@ -15,6 +15,7 @@ mod path;
 mod pins;
 mod routes;
 mod samples;
+mod stillness;
 mod timeline;
 mod track;
 mod trail;
@@ -43,6 +44,7 @@ pub use path::{Path, Spot};
 pub use pins::Pin;
 pub use routes::{Bounds, Link, MAX_LINKS, Outlook, Routes, ZoneRoutes};
 pub use samples::{Appearance, FIRST_CROPS, Sample, Samples, Sum, weight};
+pub use stillness::is_same_place;
 pub use track::{Entry, Identity, Origin, Stage, Track};
 pub use trail::{Trail, TrailPoint, spread};
 

@@ -2,7 +2,7 @@
 //! and its id before it is decided.
 
 use super::Matcher;
-use crate::domain::{Timestamp, TrackId, TrackKey};
+use crate::domain::{BoundingBox, Timestamp, TrackId, TrackKey};
 
 impl Matcher {
     /// The tracker's id of a track that the gallery holds.
@@ -17,5 +17,11 @@ impl Matcher {
     pub fn open_span(&self, key: TrackKey) -> Option<(Timestamp, Timestamp)> {
         let track = &self.gallery()[*self.gallery().track_by_key.get(&key)?];
         track.is_open().then_some((track.first, track.last))
+    }
+
+    /// The box of a track that has not moved so far.
+    #[doc(hidden)]
+    pub fn still_at(&self, key: TrackKey) -> Option<BoundingBox> {
+        self.gallery()[*self.gallery().track_by_key.get(&key)?].still_at()
     }
 }
