@@ -25,10 +25,8 @@ pub struct Status {
     /// The checksum of the model in force.
     pub model: String,
     /// How learning stands.
-    #[serde(default)]
     pub learning: LearningStatus,
     /// What reidd can tell of its own accuracy.
-    #[serde(default)]
     pub quality: QualityReport,
     /// When the daemon started.
     pub started: Timestamp,
@@ -112,19 +110,14 @@ pub struct CropCounts {
     /// Of those, the ones dated over a minute ahead, and so dated on arrival.
     pub redated: u64,
     /// Crops and ends of tracks whose track id was a placeholder, such as -1, and so meant no track.
-    #[serde(default)]
     pub placeholder_ids: u64,
     /// Crops taken to have no track, since theirs showed someone else at the same instant.
-    #[serde(default)]
     pub shared_ids: u64,
     /// Of the crops committed, those that a network did not describe. They extend their track.
-    #[serde(default)]
     pub thinned: u64,
     /// Of those, the ones that it would have described, had the queue not been filling.
-    #[serde(default)]
     pub thinned_for_overload: u64,
     /// Tracks ended early, by the limit of 512 open on a camera.
-    #[serde(default)]
     pub too_many_tracks: u64,
     /// Crops sent again, to no effect.
     pub repeated: u64,
@@ -137,7 +130,6 @@ pub struct CropCounts {
     pub(super) last_reason: String,
     /// Whether each of its latest 10 crops was accepted, oldest first. If any was not, this lasts
     /// through a restart.
-    #[serde(default)]
     pub latest: VecDeque<bool>,
     /// When a crop was last committed, which may be before the daemon started.
     pub last_crop: Option<Timestamp>,
@@ -147,7 +139,6 @@ pub struct CropCounts {
     /// Whether it has been reported silent, and has not resumed.
     pub silent: bool,
     /// What has become of the frames of its `video`.
-    #[serde(default)]
     pub frames: FrameTally,
 }
 

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::standings::Standings;
 use crate::client::nats::{Connection, Published};
-use crate::client::observations::{Batch, Channel, Entry, decode, encode};
+use crate::client::observations::{Batch, Channel, Entry, encode};
 use crate::client::{ClientError, Retry, position, read_store};
 use crate::config::Broker;
 use crate::domain::StoreId;
@@ -102,8 +102,9 @@ impl Edge<'_> {
                 break;
             }
             (room, through) = (room.saturating_sub(bytes.len()), Some(*number));
+            let entry = Entry::decode(bytes).map_err(Rejection::from);
             let placed =
-                decode::<Entry>(bytes).and_then(|entry| match config.camera(&entry.camera) {
+                entry.and_then(|entry| match config.camera(&entry.camera) {
                     Some(camera) => Ok((camera.zone.as_deref(), entry)),
                     None => Err(Rejection::UnknownCamera {
                         camera: entry.camera,

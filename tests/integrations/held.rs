@@ -139,17 +139,27 @@ fn they_are_given_up_and_counted_once_the_edge_has_the_hubs_model() {
 #[test]
 #[ignore = "needs nats-server"]
 fn a_later_version_waits_with_all_behind_it_until_it_is_purged() {
+    waits_until_it_is_purged("\x09from the future", "upgrade the hub");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn an_earlier_version_waits_with_all_behind_it_until_it_is_purged() {
+    waits_until_it_is_purged("\x01from the past", "upgrade the edge");
+}
+
+fn waits_until_it_is_purged(message: &'static str, remedy: &str) {
     let broker = Broker::nats("").started();
     let (hub, edge) = (hub(&broker, ""), edge(&broker, ""));
     let (daemon, edge) = (hub.start(), edge.start());
     wait_for("the zone's stream", || waiting(&broker));
     let subject = NO_ZONE.replace("stranger", edge.status()["store"].as_str().unwrap());
     with_stream(&broker, NO_ZONE, async |context: &Context, _| {
-        let sent = context.publish(subject.clone(), "\x09from the future".into());
+        let sent = context.publish(subject.clone(), message.into());
         sent.await.unwrap().await.unwrap();
     });
     for host in [&daemon, &edge] {
-        wait_for_fault(host, "upgrade the hub");
+        wait_for_fault(host, remedy);
     }
     pass(&edge, "gate", 0, "");
     assert_eq!(waiting(&broker), Some(1));

@@ -190,7 +190,7 @@ fn a_repeated_message_has_no_effect_and_nonsense_is_counted() {
 
 #[test]
 #[ignore = "needs nats-server"]
-fn version_1_is_read_from_the_broker_and_from_an_upgraded_edges_spool() {
+fn version_1_is_read_from_an_upgraded_edges_spool() {
     let broker = Broker::nats("").started();
     let (hub, edge) = (hub(&broker, ""), edge(&broker, ""));
     let daemon = hub.start();
@@ -209,15 +209,6 @@ fn version_1_is_read_from_the_broker_and_from_an_upgraded_edges_spool() {
         );
         ("gate", Some(track), now_millis(), true, false, Some(crop))
     };
-    let batch = (1_u8, None::<i64>, false, vec![(1_i64, entry("sent"))]);
-    let batch = postcard::to_stdvec(&batch).unwrap();
-    with_stream(&broker, NO_ZONE, async |context: &Context, _| {
-        let sent = context.publish(NO_ZONE, batch.clone().into()).await;
-        sent.unwrap().await.unwrap();
-    })
-    .unwrap();
-    assert_eq!(ended_tracks(&hub, 1), ["sent"]);
-
     edge.start().stop();
     let spooled = postcard::to_stdvec(&(1_u8, entry("spooled"))).unwrap();
     let store = rusqlite::Connection::open(edge.path("state/reidd.db")).unwrap();
@@ -226,7 +217,7 @@ fn version_1_is_read_from_the_broker_and_from_an_upgraded_edges_spool() {
         .unwrap();
     drop(store);
     let _edge = edge.start();
-    assert_eq!(ended_tracks(&hub, 2), ["sent", "spooled"]);
+    assert_eq!(ended_tracks(&hub, 1), ["spooled"]);
     assert_eq!(daemon.status()["dropped"], json!({}));
 }
 

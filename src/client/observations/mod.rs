@@ -3,8 +3,9 @@
 //! An [`Entry`] is what the spool holds, and a [`Batch`] of numbered entries is one NATS message.
 //! Each is a version byte and then postcard. An entry costs four bytes a dimension and about 50
 //! more, and 4 kB for any sketch. It holds no pixels.
-//! Each version has its own frozen types, with a conversion from the
-//! one before.
+//!
+//! Each version has its own frozen types. A hub reads only batches of the current version. An edge
+//! also reads the entries that an earlier release left in its spool.
 
 mod check_in;
 #[cfg(test)]
@@ -13,7 +14,6 @@ mod v1;
 mod v2;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 pub use self::check_in::{CHECK_IN_SUFFIX, CheckIn, Standing};
 use self::v1::{Described, Rectangle};
@@ -53,38 +53,61 @@ impl Channel {
     }
 }
 
-/// What is written in the latest version, and read in any.
-pub trait Message: Serialize + DeserializeOwned {
-    type V1: DeserializeOwned + Into<Self>;
+/// Why a batch or an entry cannot be read.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum DecodeError {
+    #[error("they come from a later release than the hub's: upgrade the hub")]
+    Newer,
+    #[error(
+        "they come from a release that this hub no longer reads: upgrade the edge, then purge them \
+         from the stream"
+    )]
+    Older,
+    #[error("it holds no observations: {cause}")]
+    Malformed { cause: String },
 }
 
-impl Message for Entry {
-    type V1 = v1::Entry;
+impl From<postcard::Error> for DecodeError {
+    fn from(error: postcard::Error) -> Self {
+        let cause = error.to_string();
+        Self::Malformed { cause }
+    }
 }
 
-impl Message for Batch {
-    type V1 = v1::Batch;
+impl From<DecodeError> for Rejection {
+    fn from(error: DecodeError) -> Self {
+        let (reason, message) = match error {
+            DecodeError::Malformed { .. } => ("malformed", error.to_string()),
+            DecodeError::Newer | DecodeError::Older => (
+                "other_version",
+                "it is of a format that this release does not read".to_owned(),
+            ),
+        };
+        Self::Other { reason, message }
+    }
 }
 
-pub fn encode(value: &impl Message) -> Vec<u8> {
+/// Writes a [`Batch`] or an [`Entry`].
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_extend(value, vec![VERSION]).expect("these types have a postcard form")
 }
 
-pub fn decode<T: Message>(bytes: &[u8]) -> Result<T, Rejection> {
-    let refused = |reason, message| Rejection::Other { reason, message };
-    let read = match bytes.split_first() {
-        Some((1, rest)) => postcard::from_bytes::<T::V1>(rest).map(Into::into),
-        Some((&VERSION, rest)) => postcard::from_bytes(rest),
-        Some((0, _)) => return Err(refused("malformed", "it has no version".to_owned())),
-        Some((version, _)) => {
-            let message = format!(
-                "it is of version {version}, and this reidd reads 1 to {VERSION}: upgrade it"
-            );
-            return Err(refused("other_version", message));
-        }
-        None => return Err(refused("malformed", "it is empty".to_owned())),
-    };
-    read.map_err(|cause| refused("malformed", format!("it holds no observations: {cause}")))
+/// What follows the version byte, if that is the current one.
+fn body(bytes: &[u8]) -> Result<&[u8], DecodeError> {
+    match bytes {
+        [VERSION, body @ ..] => Ok(body),
+        [] | [0, ..] => Err(DecodeError::Malformed {
+            cause: "it has no version".to_owned(),
+        }),
+        [version, ..] if *version < VERSION => Err(DecodeError::Older),
+        _ => Err(DecodeError::Newer),
+    }
+}
+
+impl Batch {
+    pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+        Ok(postcard::from_bytes(body(bytes)?)?)
+    }
 }
 
 fn to_rectangle(BoundingBox { x, y, w, h }: BoundingBox) -> Rectangle {
@@ -112,6 +135,14 @@ pub fn name_of(model: &Model) -> &str {
 }
 
 impl Entry {
+    /// Reads a spooled entry of any release so far.
+    pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+        match bytes {
+            [1, body @ ..] => Ok(postcard::from_bytes::<v1::Entry>(body)?.into()),
+            _ => Ok(postcard::from_bytes(body(bytes)?)?),
+        }
+    }
+
     pub fn new(model: &Model, sighting: Observed, backlog: bool) -> Self {
         match sighting {
             Observed::Crop(seen, extras) => Self {

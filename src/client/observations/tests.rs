@@ -44,26 +44,6 @@ fn bytes(text: &str) -> Vec<u8> {
     hex::decode(text.replace(' ', "")).unwrap()
 }
 
-#[track_caller]
-fn assert_reads_only_whole(bytes: &[u8], batch: Batch) {
-    assert_eq!(decode::<Batch>(bytes), Ok(batch));
-    for length in 0..bytes.len() {
-        assert_eq!(
-            decode::<Batch>(&bytes[..length]).unwrap_err().reason(),
-            "malformed"
-        );
-    }
-}
-
-#[test]
-fn version_1_keeps_its_bytes() {
-    let bytes =
-        bytes("010104010106 0467617465 010137 0a0000 01 026162 010000803f 000000 0102040304");
-    assert_reads_only_whole(&bytes, batch(observation));
-    let old: v1::Batch = postcard::from_bytes(&bytes[1..]).unwrap();
-    assert_eq!(postcard::to_extend(&old, vec![1]).unwrap(), bytes);
-}
-
 #[test]
 fn version_2_keeps_its_bytes() {
     let bytes = bytes(
@@ -71,19 +51,23 @@ fn version_2_keeps_its_bytes() {
          01010c0708 0106 0112 00 00 00",
     );
     assert_eq!(encode(&batch(with_everything)), bytes);
-    assert_reads_only_whole(&bytes, batch(with_everything));
+    assert_eq!(Batch::decode(&bytes), Ok(batch(with_everything)));
+    for length in 0..bytes.len() {
+        let truncated = Batch::decode(&bytes[..length]);
+        assert!(matches!(truncated, Err(DecodeError::Malformed { .. })));
+    }
 }
 
 #[test]
 fn an_entry_spooled_by_version_1_is_read() {
     let spooled = bytes("01 0467617465 010137 0a0000 01 026162 010000803f 000000 0102040304");
-    assert_eq!(decode(&spooled), Ok(batch(observation).entries.remove(0).1));
+    assert_eq!(Entry::decode(&spooled), Ok(batch(observation).entries.remove(0).1));
 }
 
 #[test]
-fn a_later_version_is_refused_as_such() {
-    let refusal = decode::<Batch>(&[VERSION + 1, 0]).unwrap_err();
-    assert_eq!(refusal.reason(), "other_version");
+fn a_batch_of_another_version_is_refused_as_such() {
+    assert_eq!(Batch::decode(&[VERSION + 1, 0]), Err(DecodeError::Newer));
+    assert_eq!(Batch::decode(&[VERSION - 1, 0]), Err(DecodeError::Older));
 }
 
 #[test]
@@ -91,7 +75,7 @@ fn a_hub_gets_all_that_the_edge_knew() {
     let model = Model::bundled();
     let seen = with_everything(&model);
     let spooled = encode(&entry(&model, seen.clone()));
-    let item = decode::<Entry>(&spooled).unwrap().into_submission(&model);
+    let item = Entry::decode(&spooled).unwrap().into_submission(&model);
     assert_eq!((item.position, item.crop), (seen.position, seen.crop));
     assert_eq!(
         [item.first_seen, item.time, item.last_seen],
@@ -120,7 +104,7 @@ fn a_sketch_reaches_the_hub_unless_it_is_of_another_length() {
         };
         let sighting = Observed::Crop(observation(&model), extras.clone());
         let spooled = encode(&Entry::new(&model, sighting, false));
-        let item = decode::<Entry>(&spooled).unwrap().into_submission(&model);
+        let item = Entry::decode(&spooled).unwrap().into_submission(&model);
         assert_eq!(item.extras.warmth, extras.warmth);
         assert_eq!(item.extras.sketch, extras.sketch.filter(|_| arrives));
     }

@@ -1,15 +1,8 @@
-//! Version 1, as its release wrote it. Postcard goes by position, so nothing here may change.
+//! An entry of version 1, as a spool may hold it. Postcard goes by position, so nothing here may change.
 
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{CameraId, TrackId};
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Batch {
-    pub previous: Option<i64>,
-    pub more: bool,
-    pub entries: Vec<(i64, Entry)>,
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {

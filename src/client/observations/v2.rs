@@ -37,19 +37,6 @@ pub struct Entry {
     pub(super) warmth: Option<i8>,
 }
 
-impl From<v1::Batch> for Batch {
-    fn from(old: v1::Batch) -> Self {
-        let entries = old.entries.into_iter();
-        Self {
-            previous: old.previous,
-            more: old.more,
-            entries: entries
-                .map(|(number, entry)| (number, entry.into()))
-                .collect(),
-        }
-    }
-}
-
 impl From<v1::Entry> for Entry {
     fn from(old: v1::Entry) -> Self {
         Self {

@@ -10,7 +10,7 @@ use async_nats::jetstream::stream::Stream;
 use super::held::{Held, Obstacle};
 use super::progress::Progress;
 use crate::client::nats::Connection;
-use crate::client::observations::{Batch, CheckIn, Entry, decode};
+use crate::client::observations::{Batch, CheckIn, DecodeError, Entry};
 use crate::client::{ClientError, position};
 use crate::domain::Timestamp;
 use crate::pipeline::{Alarm, Handle, Mark, Payload, Rejection, Submission, Timing};
@@ -103,7 +103,7 @@ impl EdgeReader {
         }
         let (message, acker) = message.split();
         let (mut steps, held_before) = (Vec::new(), self.held.entries);
-        match decode::<Batch>(&message.payload) {
+        match Batch::decode(&message.payload) {
             Ok(batch) => {
                 more |= batch.more;
                 self.check_for_gap(handle, &batch);
@@ -113,11 +113,8 @@ impl EdgeReader {
                     steps.extend(item.map(|item| (time, (Some(item), None))));
                 }
             }
-            Err(rejection) if rejection.reason() == "other_version" => {
-                let cause = "they come from a later release than the hub's: upgrade the hub";
-                self.held.unreadable = Some(cause.to_owned());
-            }
-            Err(rejection) => handle.count_dropped("hub", &rejection),
+            Err(error @ DecodeError::Malformed { .. }) => handle.count_dropped("hub", &error.into()),
+            Err(other_version) => self.held.unreadable = Some(other_version.to_string()),
         }
         if self.held.entries == held_before && self.held.unreadable.is_none() {
             let (time, (item, _)) = steps.pop().unwrap_or((Timestamp::MIN, (None, None)));

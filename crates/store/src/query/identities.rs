@@ -65,7 +65,6 @@ pub struct Identity {
     /// Whether search can find it: it is live, or `history.keep` still holds its embeddings.
     searchable: bool,
     /// None once it has expired.
-    #[serde(default)]
     pub tags: Vec<String>,
     first_seen: Timestamp,
     last_seen: Timestamp,
@@ -104,10 +103,8 @@ pub struct Export {
     /// How many descriptors are kept for `reidd adapt`.
     kept_descriptors: u32,
     /// What is kept for learning: signed bytes in base 64, by track key.
-    #[serde(default)]
     sketches: BTreeMap<String, String>,
     /// How many embeddings are kept for `history.keep`.
-    #[serde(default)]
     kept_embeddings: u32,
     /// How many of its rows each table of the store has.
     rows: BTreeMap<String, u32>,

@@ -40,19 +40,16 @@ pub struct Track {
     /// How many crops it had. Null until it ends.
     crops: Option<u32>,
     /// If it was cut because it went on to show someone else, the key of the track that does.
-    #[serde(default)]
     next: Option<TrackKey>,
     /// The chance that its latest decision is right.
     pub probability: f64,
     /// Who put it in this identity, if the matcher did not.
-    #[serde(default)]
     by: Option<Author>,
     /// Whether a thumbnail is kept.
     thumbnail: bool,
     /// Of its identity's tracks that began before it, the one that ended last. The first has none.
     previous: Option<Previous>,
     /// The same, with the chance that the two are one person.
-    #[serde(default)]
     origin: Option<Origin>,
     /// Its latest decision. Once that event is no longer kept, this is null and what follows is
     /// empty.
