@@ -61,7 +61,7 @@ mod video;
 
 use reidd_core::{domain, identity};
 #[cfg(feature = "daemon")]
-use reidd_core::{eval, learning, quality, report};
+use reidd_core::{engine, eval, learning, quality, report};
 #[cfg(feature = "daemon")]
 use reidd_store as store;
 #[cfg(feature = "daemon")]

@@ -11,7 +11,9 @@ const MODULES: &[&[&str]] = &[
     &["cli", "daemon", "api", "feed", "sink", "client"],
     &["video", "pipeline", "config"],
     &["training", "simulate", "dataset"],
-    &["learning", "quality", "report", "identity", "eval"],
+    &[
+        "engine", "learning", "quality", "report", "identity", "eval",
+    ],
     &["model", "descriptor", "metric", "network", "crop"],
     &["domain", "linalg", "simd"],
 ];

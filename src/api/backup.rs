@@ -15,8 +15,9 @@ use tokio::io::AsyncReadExt;
 use super::App;
 use super::guard::Caller;
 use super::problem::Problem;
+use crate::engine::Action;
 use crate::pipeline::Rejection;
-use crate::store::{Action, Reader, StoreError};
+use crate::store::{Reader, StoreError};
 
 pub const SQLITE: &str = "application/vnd.sqlite3";
 const CHUNK_BYTES: usize = 64 << 10;

@@ -65,8 +65,10 @@ impl From<Declined> for Problem {
         let (status, reason) = match declined {
             Declined::Rejected(rejection) => return rejection.into(),
             Declined::UnknownIdentity { .. } => (StatusCode::NOT_FOUND, "unknown_identity"),
-            Declined::UnknownTrack { .. } => (StatusCode::NOT_FOUND, "unknown_track"),
-            Declined::UnknownTag { .. } => (StatusCode::NOT_FOUND, "unknown_tag"),
+            Declined::UnknownTrack { .. } | Declined::NoEmbedding { .. } => {
+                (StatusCode::NOT_FOUND, "unknown_track")
+            }
+            Declined::UnknownTag(_) => (StatusCode::NOT_FOUND, "unknown_tag"),
             Declined::UnknownCorrection { .. } => (StatusCode::NOT_FOUND, "unknown_correction"),
             Declined::Superseded { .. } => (StatusCode::CONFLICT, "corrected_since"),
             Declined::MergedSince { .. } => (StatusCode::CONFLICT, "merged_since"),

@@ -15,7 +15,7 @@ use super::extract::{Parameters, Segment, flag, parsed};
 use super::guard::Caller;
 use super::problem::Problem;
 use crate::domain::{BoundingBox, CameraId, CropRef, IdentityId, Timestamp, TrackId, TrackKey};
-use crate::pipeline::{Once, Payload, Rejection, Submission, Timing};
+use crate::pipeline::{IdempotencyKey, Payload, Rejection, Submission, Timing};
 
 const KEY_LASTS: Duration = Duration::from_secs(3600);
 const LONGEST_WAIT: Duration = Duration::from_secs(366 * 24 * 3600);
@@ -103,7 +103,7 @@ pub async fn upload(
         true => Payload::Nothing,
         false => Payload::Image(image.into()),
     };
-    let once = once(&headers, &camera, &[]);
+    let idempotency_key = idempotency_key(&headers, &camera, &[]);
     let submission = Submission {
         track: query.track,
         time: query.time,
@@ -112,7 +112,7 @@ pub async fn upload(
         position: query.position,
         crop: CropRef::new(None, query.reference, query.region),
         end: query.end,
-        once,
+        idempotency_key,
         timing: timing(&app, &camera, waited).await,
         ..Submission::new(camera, payload)
     };
@@ -139,12 +139,16 @@ pub fn check_camera(app: &App, caller: &Caller, camera: &CameraId) -> Result<(),
 }
 
 /// The request's `Idempotency-Key`, if it has one. `item` tells the items of one request apart.
-pub fn once(headers: &HeaderMap, camera: &CameraId, item: &[&[u8]]) -> Option<Once> {
+pub fn idempotency_key(
+    headers: &HeaderMap,
+    camera: &CameraId,
+    item: &[&[u8]],
+) -> Option<IdempotencyKey> {
     let key = headers
         .get("idempotency-key")
         .filter(|key| !key.is_empty())?;
     let request: &[&[u8]] = &[b"http", camera.as_str().as_bytes(), key.as_bytes()];
-    Some(Once::new(&[request, item].concat(), KEY_LASTS))
+    Some(IdempotencyKey::new(&[request, item].concat(), KEY_LASTS))
 }
 
 /// The request's `Reidd-Waited`, if it has one.

@@ -18,8 +18,8 @@ use super::guard::Caller;
 use super::paging::Limit;
 use super::problem::Problem;
 use crate::domain::{CameraId, IdentityId, Timestamp, TrackKey};
+use crate::engine::Action;
 use crate::pipeline::Declined;
-use crate::store::Action;
 use crate::store::query::{
     self, AuditPage, Export, Filter, Identity, IdentityPage, IdentityQuery, Order, Place,
     TrackOrder, TrackPage, TrackPlace,
@@ -137,8 +137,7 @@ pub async fn forget(
     caller: Caller,
 ) -> Result<Json<Erasure>, Problem> {
     let id = named(&id)?;
-    let erased = app.pipeline.forget(id, caller.name().to_owned()).await?;
-    let identity = erased.ok_or_else(|| unknown(id))?;
+    let identity = app.pipeline.forget(id, caller.name().to_owned()).await?;
     let log = match tokio::time::timeout(LOG_PATIENCE, log_catches_up(&app)).await {
         Ok(()) => LOG_REDACTED,
         Err(_) => LOG_BEHIND,

@@ -60,9 +60,7 @@ impl Problem {
 impl From<Rejection> for Problem {
     fn from(rejection: Rejection) -> Self {
         let status = match &rejection {
-            Rejection::UnknownCamera { .. } | Rejection::UnknownTrack { .. } => {
-                StatusCode::NOT_FOUND
-            }
+            Rejection::UnknownCamera { .. } => StatusCode::NOT_FOUND,
             Rejection::Conflict { .. } => StatusCode::CONFLICT,
             Rejection::Busy => StatusCode::TOO_MANY_REQUESTS,
             _ if rejection.is_temporary() => StatusCode::SERVICE_UNAVAILABLE,

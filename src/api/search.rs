@@ -16,9 +16,9 @@ use super::paging::Limit;
 use super::problem::Problem;
 use crate::crop;
 use crate::domain::{BoundingBox, CameraId, Timestamp, TrackKey};
+use crate::engine::Action;
 use crate::identity::Among;
 use crate::pipeline::{Probe, Reach};
-use crate::store::Action;
 use crate::store::query::{Identity, Track};
 
 /// A picture this narrow and tall is taken for one person. The console goes by the same.

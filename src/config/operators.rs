@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Config, Period, Problem};
+use crate::engine::UnknownTag;
 
 const MAX_TAGS: usize = 16;
 const MAX_TAG_BYTES: usize = 32;
@@ -47,15 +48,8 @@ impl Config {
     }
 
     /// Checks that a tag is one of `tags`, and otherwise says which there are.
-    pub fn require_tag(&self, tag: &str) -> Result<(), String> {
-        match self.tags.iter().any(|known| known == tag) {
-            true => Ok(()),
-            false => Err(format!(
-                "there is no tag {:?}: the configuration's `tags` are {:?}",
-                String::from_iter(tag.chars().take(64)),
-                self.tags
-            )),
-        }
+    pub fn require_tag(&self, tag: &str) -> Result<(), UnknownTag> {
+        UnknownTag::check(tag, &self.tags)
     }
 }
 

@@ -18,7 +18,7 @@ use crate::domain::CameraId;
 use crate::feed::folder::{FolderError, Folders};
 use crate::feed::video::{self, SharedDetector};
 use crate::feed::{frigate, hub, mqtt};
-use crate::pipeline::{Handle, Options, Spool};
+use crate::pipeline::{Handle, Options, SpoolSettings};
 use crate::sink::{self, Outlet};
 
 /// How long a sink that a reload replaces has to finish.
@@ -47,7 +47,7 @@ pub fn check(config: &Config) -> Result<(), Problem> {
 
 /// How the pipeline is to run on this host.
 pub fn options(config: &Config) -> Options {
-    let spool = config.edge.as_ref().map(|edge| Spool {
+    let spool = config.edge.as_ref().map(|edge| SpoolSettings {
         max_bytes: edge.spool.0,
         encode: |model, sighting, backlog| {
             observations::encode(&Entry::new(model, sighting, backlog))

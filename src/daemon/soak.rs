@@ -23,8 +23,9 @@ use super::Task;
 use crate::config::{Config, Period};
 use crate::crop::{self, Rules};
 use crate::domain::{Embedding, Quality};
+use crate::engine::DescribedCrop;
 use crate::model::Model;
-use crate::pipeline::{Once, Options, Payload, Pipeline, Submission};
+use crate::pipeline::{IdempotencyKey, Mode, Options, Payload, Pipeline, Submission};
 use crate::simulate::{Scenario, SimulatedCrop};
 use crate::sink::log::Log;
 
@@ -94,7 +95,7 @@ async fn soak(crops: usize) -> Vec<Reading> {
         .0
         .min(HOUR * 2 * hours_a_stage as u32);
     let options = Options {
-        recorded: true,
+        mode: Mode::Replay,
         seed: 1,
         ..Options::default()
     };
@@ -114,11 +115,15 @@ async fn soak(crops: usize) -> Vec<Reading> {
                     .as_slice()
                     .iter()
                     .map(|value| value * random.random_range(0.7..1.3));
-                let payload = Payload::Embedded(Vec::from_iter(noisy).into(), *quality);
+                let payload = Payload::Described(DescribedCrop::new(
+                    Vec::from_iter(noisy).into(),
+                    *quality,
+                    Default::default(),
+                ));
                 let mut item = Submission::new(sighting.camera.clone(), payload);
                 (item.track, item.end) = (sighting.track.clone(), sighting.end);
                 (item.time, item.in_order) = (Some(sighting.time + HOUR * hour as u32), true);
-                item.once = Some(Once::new(
+                item.idempotency_key = Some(IdempotencyKey::new(
                     &[&hour.to_le_bytes(), &place.to_le_bytes()],
                     HOUR,
                 ));

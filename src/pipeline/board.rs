@@ -6,7 +6,6 @@ use std::fmt::Display;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::clock::shifted;
 use super::refusals::Refusals;
 use super::{
     CameraStatus, CropCounts, Fault, FollowerStatus, LearningStatus, Rejection, Reloads, Shared,
@@ -16,7 +15,7 @@ use crate::config::Config;
 use crate::domain::{
     CameraId, CropRef, EndReason, EventId, EventKind, Occurrence, StoreId, Timestamp,
 };
-use crate::identity::Matcher;
+use crate::engine::Engine;
 use crate::learning::State;
 use crate::store::{Reader, StoreError};
 
@@ -33,11 +32,11 @@ pub struct Board {
 
 #[derive(Default)]
 pub struct Posts {
-    pub identities: usize,
+    identities: usize,
     pub reloads: Reloads,
     pub stages: Stages,
     /// As last committed.
-    pub learning: State,
+    learning: State,
     /// By camera and cause. Each lasts as long as its cause.
     pub quality_notices: BTreeMap<(CameraId, &'static str), Fault>,
     cameras: HashMap<CameraId, CropCounts>,
@@ -58,6 +57,12 @@ pub struct Posts {
 }
 
 impl Posts {
+    /// Call it only when the engine holds nothing that is not committed.
+    pub fn show_engine(&mut self, engine: &Engine) {
+        self.identities = engine.matcher().len();
+        self.learning.clone_from(engine.learning());
+    }
+
     pub fn cursor_of(&self, follower: &str) -> Option<EventId> {
         let found = self.followers.values().find(|it| it.name == follower);
         found.map(|it| it.cursor)
@@ -200,16 +205,14 @@ impl Posts {
 }
 
 impl Board {
-    /// `skew` is the matcher's time less the host's, in milliseconds.
-    pub fn new(store: StoreId, matcher: &Matcher, config: &Config, skew: i64) -> Self {
-        let mut posts = Posts {
-            identities: matcher.len(),
-            ..Posts::default()
-        };
+    pub fn new(store: StoreId, engine: &Engine, config: &Config) -> Self {
+        let (matcher, skew, mut posts) = (engine.matcher(), engine.times().skew, Posts::default());
+        posts.show_engine(engine);
         for camera in &config.cameras {
             let tally = posts.camera(&camera.id);
             tally.silent = matcher.is_silent(&camera.id);
-            tally.last_crop = (matcher.last_heard(&camera.id)).map(|tick| shifted(tick, -skew));
+            tally.last_crop =
+                (matcher.last_heard(&camera.id)).map(|tick| skew.matcher_to_host(tick));
         }
         let posts = Mutex::new(posts);
         Self {
@@ -233,9 +236,15 @@ impl Board {
 }
 
 impl Shared {
+    /// A refusal makes no commit of its own, so the latest wait for the next.
+    pub(super) fn save_refusals(&self) {
+        let positions = self.board.posts().take_changed_refusals();
+        lock(&self.committer.unsaved).positions.extend(positions);
+    }
+
     pub(super) fn status(&self) -> Status {
-        let config = self.config.borrow().clone();
-        let last_event = *self.last_event.borrow();
+        let config = self.config();
+        let last_event = *self.committer.last_event.borrow();
         let (queue, queued) = self.intake.depth();
         let quality = self.quality();
         let mut posts = self.board.posts();

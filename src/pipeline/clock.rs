@@ -1,15 +1,16 @@
-//! The host clock, guarded against steps.
-//!
-//! The matcher and the store's retention run on a steady timeline: the host clock plus a skew.
-//! When the host clock steps, the skew takes up the step, so no one expires early or late. Times
-//! gain the skew on their way in and lose it on their way out, so events follow the host clock.
+//! The host clock, guarded against steps. When it steps, the [`Skew`] takes up the step, and the
+//! steady timeline goes on as it was.
 
-use std::time::{Duration, SystemTime};
+use std::sync::Mutex;
+use std::time::{Duration, Instant, SystemTime};
 
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::domain::{EventKind, Occurrence, Timestamp};
-use crate::store::Times;
+use super::board::Board;
+use super::lock;
+use crate::config::Period;
+use crate::domain::{Skew, SteadyTime, Timestamp};
+use crate::engine::{Context, Times};
 
 /// Less disagreement than this between two readings is put down to slewing or scheduling.
 const SMALLEST_STEP_MILLIS: i64 = 2000;
@@ -22,7 +23,7 @@ pub fn host_time() -> Timestamp {
 }
 
 /// Milliseconds on a clock that cannot be set, and that counts time asleep where it can.
-fn uptime() -> i64 {
+fn boot_millis() -> i64 {
     #[cfg(target_os = "linux")]
     let time = clock_gettime(ClockId::Boottime);
     #[cfg(not(target_os = "linux"))]
@@ -30,90 +31,115 @@ fn uptime() -> i64 {
     Duration::try_from(time).unwrap_or_default().as_millis() as i64
 }
 
-pub fn shifted(time: Timestamp, millis: i64) -> Timestamp {
-    Timestamp::from_millis(time.as_millis() + millis)
+pub struct Clock {
+    latest: Mutex<Reading>,
+    started: Instant,
 }
 
+impl Clock {
+    pub fn new(reading: Reading) -> Self {
+        Self {
+            latest: Mutex::new(reading),
+            started: Instant::now(),
+        }
+    }
+
+    /// Since the pipeline started.
+    pub fn uptime(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    /// Reads the host clock, and posts a notice if it has stepped.
+    pub fn read(&self, board: &Board) -> Reading {
+        let mut latest = lock(&self.latest);
+        let (before, host, after) = (boot_millis(), host_time(), boot_millis());
+        // A thread held up between the readings would see a step that never was.
+        if after - before < SMALLEST_STEP_MILLIS / 4
+            && let Some(millis) = latest.advance(host, after)
+        {
+            let way = if millis > 0 { "forward" } else { "back" };
+            let length = Period::seconds((millis.unsigned_abs() + 500) / 1000);
+            let message = format!(
+                "the host clock stepped {way}: by {length}; no identity expires early or late for it"
+            );
+            board.notice("clock", message);
+        }
+        *latest
+    }
+}
+
+/// The clocks at one moment.
 #[derive(Debug, Clone, Copy)]
-pub struct Clock {
+pub struct Reading {
     pub host: Timestamp,
-    /// The steady timeline less the host clock, in milliseconds.
-    pub skew: i64,
-    uptime: i64,
+    pub skew: Skew,
+    boot_millis: i64,
     /// The latest step, in milliseconds.
     step: i64,
 }
 
 /// How a crop's time stands to the clock.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dated {
-    /// At this time on the steady timeline.
-    At(Timestamp),
+pub enum Timeliness {
+    At(SteadyTime),
     Ahead,
     TooLate,
 }
 
-impl Clock {
+impl Reading {
     /// Carries on from a store's last commit. If the host clock is now behind that, it was set
     /// back meanwhile.
     pub fn resume(last: Times) -> Self {
         let host = host_time();
-        let skew = last.skew.max(last.tick.as_millis() - host.as_millis());
         Self {
             host,
-            skew,
-            uptime: uptime(),
+            skew: last.skew.max(Skew::between(host, last.tick)),
+            boot_millis: boot_millis(),
             step: 0,
         }
     }
 
-    /// Reads the host clock, and gives the milliseconds by which it has stepped, if it has.
-    pub fn read(&mut self) -> Option<i64> {
-        let (before, host, after) = (uptime(), host_time(), uptime());
-        // A thread held up between the readings would see a step that never was.
-        (after - before < SMALLEST_STEP_MILLIS / 4).then(|| self.advance(host, after))?
+    /// Gives the milliseconds by which the host clock has stepped, if it has.
+    fn advance(&mut self, host: Timestamp, boot_millis: i64) -> Option<i64> {
+        let step = (host.as_millis() - self.host.as_millis()) - (boot_millis - self.boot_millis);
+        (self.host, self.boot_millis) = (host, boot_millis);
+        if step.abs() < SMALLEST_STEP_MILLIS {
+            return None;
+        }
+        self.skew.millis -= step;
+        self.step = step;
+        Some(step)
     }
 
-    fn advance(&mut self, host: Timestamp, uptime: i64) -> Option<i64> {
-        let step = (host.as_millis() - self.host.as_millis()) - (uptime - self.uptime);
-        (self.host, self.uptime) = (host, uptime);
-        (step.abs() >= SMALLEST_STEP_MILLIS).then(|| {
-            (self.skew, self.step) = (self.skew - step, step);
-            step
-        })
+    pub fn steady(&self) -> SteadyTime {
+        self.skew.to_steady(self.host)
     }
 
-    pub fn steady(&self) -> Timestamp {
-        shifted(self.host, self.skew)
+    /// The reading at an earlier time, had there been no step since.
+    pub fn as_of(self, time: SteadyTime) -> Self {
+        let host = self.skew.to_host(time);
+        Self { host, ..self }
+    }
+
+    /// An engine's context that has only the time.
+    pub fn context(&self) -> Context {
+        Context {
+            now: self.steady(),
+            skew: self.skew,
+            ..Context::default()
+        }
     }
 
     /// Judges a capture time. One that makes sense only by the clock as it was before its latest
     /// step is read that way: the crop was on its way, or its source did not step.
-    pub fn date(&self, time: Timestamp, latest_allowed: Duration) -> Dated {
+    pub fn judge(&self, time: Timestamp, latest_allowed: Duration) -> Timeliness {
         let timely = self.host - latest_allowed..=self.host + FURTHEST_AHEAD;
-        match [time, shifted(time, self.step)]
-            .into_iter()
-            .find(|time| timely.contains(time))
-        {
-            Some(time) => Dated::At(shifted(time, self.skew)),
-            None if time > self.host => Dated::Ahead,
-            None => Dated::TooLate,
+        let readings = [time, time.plus_millis(self.step)];
+        match readings.into_iter().find(|time| timely.contains(time)) {
+            Some(time) => Timeliness::At(self.skew.to_steady(time)),
+            None if time > self.host => Timeliness::Ahead,
+            None => Timeliness::TooLate,
         }
-    }
-}
-
-/// Moves every time in an event from the steady timeline to the host clock.
-pub fn to_host_time(event: &mut Occurrence, skew: i64) {
-    let shift = |time: &mut Timestamp| *time = shifted(*time, -skew);
-    shift(&mut event.time);
-    match &mut event.kind {
-        EventKind::TrackEnded(track) => [&mut track.first, &mut track.last]
-            .into_iter()
-            .for_each(shift),
-        EventKind::CameraSilent(silence) | EventKind::CameraResumed(silence) => {
-            shift(&mut silence.since)
-        }
-        _ => {}
     }
 }
 
@@ -128,11 +154,15 @@ mod tests {
         Timestamp::from_millis(100 * DAY + millis)
     }
 
-    fn clock() -> Clock {
-        Clock {
+    fn steady(millis: i64) -> SteadyTime {
+        Skew::ZERO.to_steady(at(millis))
+    }
+
+    fn clock() -> Reading {
+        Reading {
             host: at(0),
-            skew: 0,
-            uptime: 0,
+            skew: Skew::ZERO,
+            boot_millis: 0,
             step: 0,
         }
     }
@@ -143,35 +173,41 @@ mod tests {
             let mut clock = clock();
             assert_eq!(clock.advance(at(1010), 1000), None);
             assert_eq!(clock.advance(at(2010 + step), 2000), Some(step));
-            assert_eq!(clock.steady(), at(2010));
-            assert_eq!(clock.date(at(2000 + step), RETENTION), Dated::At(at(2000)));
-            assert_eq!(clock.date(at(2000), RETENTION), Dated::At(at(2000)));
+            assert_eq!(clock.steady(), steady(2010));
+            assert_eq!(
+                clock.judge(at(2000 + step), RETENTION),
+                Timeliness::At(steady(2000))
+            );
+            assert_eq!(
+                clock.judge(at(2000), RETENTION),
+                Timeliness::At(steady(2000))
+            );
         }
     }
 
     #[test]
     fn late_and_early_crops_are_told_apart_at_the_limits() {
         let dated =
-            [-1_800_001, -1_800_000, 60_000, 60_001].map(|time| clock().date(at(time), RETENTION));
+            [-1_800_001, -1_800_000, 60_000, 60_001].map(|time| clock().judge(at(time), RETENTION));
         assert_eq!(
             dated,
             [
-                Dated::TooLate,
-                Dated::At(at(-1_800_000)),
-                Dated::At(at(60_000)),
-                Dated::Ahead
+                Timeliness::TooLate,
+                Timeliness::At(steady(-1_800_000)),
+                Timeliness::At(steady(60_000)),
+                Timeliness::Ahead
             ]
         );
     }
 
     #[test]
     fn a_clock_set_back_while_stopped_resumes_from_the_last_tick() {
-        let tick = shifted(host_time(), DAY);
+        let tick = Skew { millis: DAY }.to_steady(host_time());
         assert_eq!(
-            Clock::resume(Times {
+            Reading::resume(Times {
                 now: tick,
                 tick,
-                skew: 0
+                skew: Skew::ZERO
             })
             .steady(),
             tick

@@ -1,67 +1,102 @@
-//! From the times that a live item gives to the steady timeline.
+//! From the times that an item gives to the steady timeline.
 
-use super::clock::{Clock, Dated, FURTHEST_AHEAD, shifted};
-use super::{Payload, Rejection, Submission};
+use super::clock::{FURTHEST_AHEAD, Reading, Timeliness};
+use super::{Rejection, Submission};
 use crate::config::Period;
+use crate::domain::{Skew, SteadyTime};
 
-/// Puts an item's time on the steady timeline, or refuses it as too late. Its span moves with it.
-/// Says whether either was too far ahead, and so is dated on arrival.
-pub fn date(item: &mut Submission, clock: &Clock, retention: Period) -> bool {
-    let now = clock.steady();
-    let Some(given) = item.time else {
-        item.time = Some(now);
-        return false;
-    };
-    let dated = clock.date(given, retention.0);
-    // Someone who has stayed in view is not late, however old their picture.
-    let stayed = |last| clock.date(last, retention.0) != Dated::TooLate;
-    let time = match dated {
-        Dated::At(time) => time,
-        Dated::Ahead => now,
-        Dated::TooLate if !item.timing.is_live() || item.last_seen.is_some_and(stayed) => {
-            shifted(given, clock.skew)
+/// An item's times on the steady timeline, and what was odd about them.
+pub struct Dated {
+    pub time: SteadyTime,
+    pub first_seen: Option<SteadyTime>,
+    pub last_seen: Option<SteadyTime>,
+    /// Its time or its end was too far ahead, and so is dated on arrival.
+    pub redated: bool,
+    /// Seconds from its time as given to its arrival.
+    pub delay: Option<f64>,
+    pub too_late: Option<Rejection>,
+}
+
+impl Dated {
+    /// At `time`, with the item's span moved as far as its time is.
+    fn at(item: &Submission, time: SteadyTime) -> Self {
+        let skew = (item.time).map_or(Skew::ZERO, |given| Skew::between(given, time));
+        Self {
+            time,
+            first_seen: item.first_seen.map(|first| skew.to_steady(first)),
+            last_seen: item.last_seen.map(|last| skew.to_steady(last)),
+            redated: false,
+            delay: None,
+            too_late: None,
         }
-        Dated::TooLate => {
-            if !matches!(item.payload, Payload::Refused(_) | Payload::Nothing) {
-                item.payload = Payload::Refused(Rejection::TooLate {
-                    time: given,
-                    retention,
-                });
-            }
-            now
-        }
-    };
-    item.shift(time.as_millis() - given.as_millis());
-    let ends_ahead = item
-        .last_seen
-        .is_some_and(|last| last > now + FURTHEST_AHEAD);
-    if ends_ahead {
-        item.last_seen = Some(now.max(time));
     }
-    dated == Dated::Ahead || ends_ahead
+
+    /// A replay takes each time as it is given.
+    pub fn as_recorded(item: &Submission) -> Self {
+        Self::at(item, Skew::ZERO.to_steady(item.time.unwrap_or_default()))
+    }
+
+    /// Judges an item's times by the clock.
+    pub fn on_arrival(item: &Submission, clock: Reading, retention: Period) -> Self {
+        let clock = item.timing.queued_at().map_or(clock, |at| clock.as_of(at));
+        let now = clock.steady();
+        let Some(given) = item.time else {
+            return Self::at(item, now);
+        };
+        let timeliness = clock.judge(given, retention.0);
+        // Someone who has stayed in view is not late, however old their picture.
+        let has_stayed = |last| clock.judge(last, retention.0) != Timeliness::TooLate;
+        let mut dated = match timeliness {
+            Timeliness::At(time) => Self::at(item, time),
+            Timeliness::Ahead => Self::at(item, now),
+            Timeliness::TooLate
+                if !item.timing.is_live() || item.last_seen.is_some_and(has_stayed) =>
+            {
+                Self::at(item, clock.skew.to_steady(given))
+            }
+            Timeliness::TooLate => Self {
+                too_late: Some(Rejection::TooLate {
+                    time: given,
+                    retention: retention.to_string(),
+                }),
+                ..Self::at(item, now)
+            },
+        };
+        let ends_ahead = dated
+            .last_seen
+            .is_some_and(|last| last > now + FURTHEST_AHEAD);
+        if ends_ahead {
+            dated.last_seen = Some(now.max(dated.time));
+        }
+        dated.redated = timeliness == Timeliness::Ahead || ends_ahead;
+        // Its age is that of the latest time at which it has its person in view.
+        dated.delay = Some(clock.host.seconds_since(item.last_seen.unwrap_or(given)));
+        dated
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::Times;
+    use crate::engine::Times;
+    use crate::pipeline::Payload;
 
     /// Dates a span and its crop, in seconds from the host clock, on a timeline that is an hour
     /// ahead of it. Gives them in seconds from the timeline's present.
     fn dated(seconds: [i64; 3]) -> ([f64; 3], bool) {
-        let clock = Clock::resume(Times {
-            skew: 3_600_000,
+        let clock = Reading::resume(Times {
+            skew: Skew { millis: 3_600_000 },
             ..Times::default()
         });
         let mut item = Submission::new("gate".parse().unwrap(), Payload::Image("crop".into()));
         [item.first_seen, item.time, item.last_seen] =
-            seconds.map(|seconds| Some(shifted(clock.host, seconds * 1000)));
-        let redated = date(&mut item, &clock, Period::seconds(1800));
-        assert!(matches!(item.payload, Payload::Image(_)));
-        let times = [item.first_seen, item.time, item.last_seen];
+            seconds.map(|seconds| Some(clock.host.plus_millis(seconds * 1000)));
+        let dated = Dated::on_arrival(&item, clock, Period::seconds(1800));
+        assert_eq!(dated.too_late, None);
+        let times = [dated.first_seen, Some(dated.time), dated.last_seen];
         (
             times.map(|time| time.unwrap().seconds_since(clock.steady())),
-            redated,
+            dated.redated,
         )
     }
 

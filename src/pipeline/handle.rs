@@ -5,14 +5,15 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use tokio::sync::{oneshot, watch};
 
-use super::clock::{Clock, shifted};
-use super::dating::date;
-use super::intake::{Job, LaneId};
+use super::dating::Dated;
+use super::intake::LaneId;
+use super::job::Job;
 use super::{
     Alarm, Backlog, FrameFate, Gauge, Outcome, Payload, Rejection, Shared, Status, Submission, lock,
 };
-use crate::config::{Config, Period};
+use crate::config::Config;
 use crate::domain::{CameraId, CropRef, EventId};
+use crate::engine::Mode;
 use crate::model::Model;
 use crate::store::Reader;
 
@@ -36,22 +37,6 @@ impl Ticket {
     /// Waits until the item is committed or refused. Giving up the wait does not withdraw it.
     pub async fn outcome(self) -> Outcome {
         self.0.await.unwrap_or(Err(Rejection::Stopping))
-    }
-}
-
-impl Shared {
-    /// The clock, newly read, unless this is a recording.
-    pub(super) fn clock(&self) -> Option<Clock> {
-        let mut clock = lock(self.clock.as_ref()?);
-        if let Some(millis) = clock.read() {
-            let way = if millis > 0 { "forward" } else { "back" };
-            let length = Period::seconds((millis.unsigned_abs() + 500) / 1000);
-            let message = format!(
-                "the host clock stepped {way}: by {length}; no identity expires early or late for it"
-            );
-            self.board.notice("clock", message);
-        }
-        Some(*clock)
     }
 }
 
@@ -127,11 +112,11 @@ impl Handle {
             let camera = first.camera.clone();
             return Err(Box::new((Rejection::UnknownCamera { camera }, items)));
         };
-        if let Some(cause) = lock(&self.0.outage).clone() {
-            return Err(Box::new((Rejection::Unavailable { cause }, items)));
+        if let Err(rejection) = self.0.committer.availability() {
+            return Err(Box::new((rejection, items)));
         }
         items.iter_mut().for_each(Submission::refuse_if_too_large);
-        let (clock, mut replies) = (self.0.clock(), replies.into_iter());
+        let (clock, mut replies) = (self.0.clock.read(&self.0.board), replies.into_iter());
         self.0.intake.push(lane, items, |mut item, filling| {
             // It may be spelt another way.
             item.camera = camera.id.clone();
@@ -141,21 +126,21 @@ impl Handle {
             if !item.relayed {
                 item.shift(camera.clock_offset.millis);
             }
-            let mut job = Job::new(item, replies.next().expect("each item has a reply"));
-            if let Some(mut clock) = clock {
-                if let Some(at) = job.item.timing.queued_at() {
-                    clock.host = shifted(at, -clock.skew);
+            // A backlog or a recording fills any queue, and can wait.
+            let (dated, can_wait) = match self.0.mode {
+                Mode::Live => {
+                    let dated = Dated::on_arrival(&item, clock, config.gallery.retention);
+                    (dated, item.timing.backlog().is_some())
                 }
-                job.delay = job.item.latest().map(|time| clock.host.seconds_since(time));
-                job.redated = date(&mut job.item, &clock, config.gallery.retention);
-            }
+                Mode::Replay => (Dated::as_recorded(&item), true),
+            };
+            let mut job = Job::new(item, dated, replies.next().expect("each item has a reply"));
             if let Some(thinner) = &self.0.thinner {
-                // A backlog or a recording fills any queue, and can wait.
-                let overloaded = filling && job.item.timing.backlog().is_none() && clock.is_some();
-                job.thinned = lock(thinner).judge(&job.item, overloaded);
-            }
-            if job.thinned.is_some() {
-                job.item.payload = Payload::Thinned;
+                let overloaded = filling && !can_wait;
+                let thinned = lock(thinner).judge(&job.header, job.work.is_on_pixels(), overloaded);
+                if let Some(why) = thinned {
+                    job.thin(why);
+                }
             }
             job
         })
@@ -170,7 +155,10 @@ impl Handle {
     pub async fn probe(&self) {
         let (mut replies, mut tickets) = Ticket::several(1);
         let item = Submission::new(self.config().cameras[0].id.clone(), Payload::Nothing);
-        let job = |item, _| Job::new(item, replies.remove(0));
+        let job = |item, _| {
+            let dated = Dated::as_recorded(&item);
+            Job::new(item, dated, replies.remove(0))
+        };
         if self.0.intake.push(LaneId::Probe, vec![item], job).is_ok() {
             let _ = tickets.remove(0).outcome().await;
         }
@@ -181,7 +169,7 @@ impl Handle {
 impl Handle {
     /// The configuration in force.
     pub fn config(&self) -> Arc<Config> {
-        self.0.config.borrow().clone()
+        self.0.config()
     }
 
     pub fn model(&self) -> &Model {
@@ -195,12 +183,12 @@ impl Handle {
 
     /// The id of the last committed event, as it changes.
     pub fn last_event(&self) -> watch::Receiver<EventId> {
-        self.0.last_event.subscribe()
+        self.0.committer.last_event.subscribe()
     }
 
     /// Changes whenever messages are committed to the spool.
     pub fn spooled(&self) -> watch::Receiver<()> {
-        self.0.spooled.subscribe()
+        self.0.committer.spooled.subscribe()
     }
 
     pub fn status(&self) -> Status {

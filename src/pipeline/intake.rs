@@ -12,8 +12,8 @@ use std::sync::{Condvar, Mutex, PoisonError};
 
 use tokio::sync::Notify;
 
-use super::thinning::Thinned;
-use super::{Outcome, Payload, QueueStatus, Rejection, Submission, lock};
+use super::job::Job;
+use super::{Payload, QueueStatus, Rejection, Submission, lock};
 use crate::domain::CameraId;
 use crate::identity::BacklogId;
 
@@ -25,55 +25,6 @@ const ALL_BYTES: usize = 64 << 20;
 /// The projection is at its fastest from about half as many.
 const BATCH: usize = 16;
 
-/// Answers an item once. If it is dropped unanswered, its item was not committed.
-pub struct Reply(Option<Box<dyn FnOnce(Outcome) + Send>>);
-
-impl Reply {
-    pub fn send(mut self, outcome: Outcome) {
-        if let Some(answer) = self.0.take() {
-            answer(outcome);
-        }
-    }
-}
-
-impl Drop for Reply {
-    fn drop(&mut self) {
-        if let Some(answer) = self.0.take() {
-            answer(Err(Rejection::Unavailable {
-                cause: "the crop was not committed".to_owned(),
-            }));
-        }
-    }
-}
-
-/// An item on its way. Its time is set, and is on the steady timeline.
-pub struct Job {
-    pub item: Submission,
-    /// It was dated too far ahead, and so is dated on arrival.
-    pub redated: bool,
-    /// Seconds from its time as given to its arrival.
-    pub delay: Option<f64>,
-    pub thumbnail: Option<Vec<u8>>,
-    pub descriptor: Option<Vec<u8>>,
-    pub reply: Reply,
-    /// Why this host did not describe its crop.
-    pub thinned: Option<Thinned>,
-}
-
-impl Job {
-    pub fn new(item: Submission, reply: impl FnOnce(Outcome) + Send + 'static) -> Self {
-        Self {
-            item,
-            redated: false,
-            delay: None,
-            thumbnail: None,
-            descriptor: None,
-            reply: Reply(Some(Box::new(reply))),
-            thinned: None,
-        }
-    }
-}
-
 /// Items that share a picture hold it once.
 fn bytes_of(group: &[Submission]) -> usize {
     let mut pictures = HashSet::new();
@@ -83,11 +34,13 @@ fn bytes_of(group: &[Submission]) -> usize {
         let decoded = match &item.payload {
             Payload::Pixels(crop) => crop.rgb().len(),
             Payload::Vector { values, .. } => size_of_val(values.as_slice()),
-            Payload::Embedded(embedding, _) => size_of_val(embedding.as_slice()),
+            Payload::Described(crop) => {
+                let sketch = crop.extras.sketch.as_ref();
+                size_of_val(crop.embedding.as_slice()) + sketch.map_or(0, |sketch| sketch.0.len())
+            }
             _ => 0,
         };
-        let sketch = item.extras.sketch.as_ref().map_or(0, |it| it.0.len());
-        decoded + sketch + picture.map_or(0, |bytes| bytes.len())
+        decoded + picture.map_or(0, |bytes| bytes.len())
     };
     group.iter().map(bytes).sum()
 }
@@ -264,7 +217,7 @@ impl Intake {
         let mut cameras = HashMap::new();
         let groups = lanes.lanes.values().flat_map(|lane| &lane.groups);
         for job in groups.flat_map(|group| &group.jobs) {
-            *cameras.entry(job.item.camera.clone()).or_default() += 1;
+            *cameras.entry(job.header.camera.clone()).or_default() += 1;
         }
         (
             QueueStatus {
@@ -279,6 +232,7 @@ impl Intake {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pipeline::dating::Dated;
 
     fn push(intake: &Intake, camera: &str, bytes: usize) -> bool {
         push_group(intake, camera, bytes, 1)
@@ -290,7 +244,10 @@ mod tests {
             camera.parse().unwrap(),
             Payload::Image(vec![0; bytes].into()),
         );
-        let job = |item, _| Job::new(item, drop);
+        let job = |item, _| {
+            let dated = Dated::as_recorded(&item);
+            Job::new(item, dated, drop)
+        };
         intake
             .push(LaneId::of(&item), vec![item; items], job)
             .is_ok()
@@ -309,7 +266,7 @@ mod tests {
             assert!(depth.crops <= SHARED_JOBS + busy && depth.bytes <= ALL_BYTES);
             let mut order = std::iter::from_fn(|| intake.take()).flatten();
             assert_eq!(
-                order.position(|job| job.item.camera.as_str() == "quiet"),
+                order.position(|job| job.header.camera.as_str() == "quiet"),
                 Some(busy)
             );
         }

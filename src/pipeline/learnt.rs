@@ -3,10 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::committer::{Command, Order, Switch};
-use super::{Handle, Rejection};
+use super::{Declined, Handle, Rejection, startup};
+use crate::engine::{Action, Engine, ModelSwitch, Request};
 use crate::learning::{Attempted, Learnt, MAX_TRACKS, Models, Preparation, State};
-use crate::store::Action;
 
 /// How learning stands.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -49,31 +48,30 @@ async fn off_the_runtime<T: Send + 'static>(
 
 impl Handle {
     async fn learnt_models(&self) -> Result<(u64, Models), Rejection> {
-        let config = self.config();
-        if !config.learning.enabled || config.edge.is_some() {
+        if !startup::learns(&self.config()) {
             return Err(Rejection::Conflict {
                 reason: "not_learning",
                 message: "this daemon does not learn: set `learning: { enabled: true }`, and ask a \
                           hub, not an edge",
             });
         }
-        self.ask(|to| Command::Learning(Order::Models(to))).await
+        self.inspect(Engine::learnt_models).await
     }
 
     /// Goes back to the previous model, and pins it. Doing so again undoes that.
-    pub async fn revert_model(&self, actor: String) -> Result<(), Rejection> {
+    pub async fn revert_model(&self, actor: String) -> Result<(), Declined> {
         self.switch_model(true, actor).await
     }
 
     /// Goes back to the configured model, and drops both learnt ones.
-    pub async fn reset_model(&self, actor: String) -> Result<(), Rejection> {
+    pub async fn reset_model(&self, actor: String) -> Result<(), Declined> {
         self.switch_model(false, actor).await
     }
 
-    async fn switch_model(&self, revert: bool, actor: String) -> Result<(), Rejection> {
-        let (edition, Models { current, previous }) = self.learnt_models().await?;
+    async fn switch_model(&self, revert: bool, actor: String) -> Result<(), Declined> {
+        let (generation, Models { current, previous }) = self.learnt_models().await?;
         if revert && current.is_none() && previous.is_none() {
-            return Err(NOTHING_LEARNT);
+            return Err(NOTHING_LEARNT.into());
         }
         let (reader, next) = (self.reader().clone(), previous.filter(|_| revert));
         let prepare = move || {
@@ -81,26 +79,28 @@ impl Handle {
             tracks.map(|tracks| Preparation::new(&tracks, next.as_ref()))
         };
         let preparation = off_the_runtime(prepare).await?;
-        let switch = Switch {
-            edition,
+        let switch = ModelSwitch {
+            generation,
             revert,
             preparation: preparation.map_err(|failure| Rejection::Unavailable {
                 cause: failure.to_string(),
             })?,
-            actor,
         };
-        self.ask(|to| Command::Learning(Order::Switch(switch.into(), to)))
+        let switch = Box::new(switch);
+        self.request(Request::SwitchModel { switch, actor })
             .await
+            .map(drop)
     }
 
-    pub async fn pin_model(&self, pinned: bool, actor: String) -> Result<(), Rejection> {
+    pub async fn pin_model(&self, pinned: bool, actor: String) -> Result<(), Declined> {
         self.learnt_models().await?;
-        self.ask(|to| Command::Learning(Order::Pin { pinned, actor, to }))
+        self.request(Request::PinModel { pinned, actor })
             .await
+            .map(drop)
     }
 
     /// The model in force as a file, which is personal data.
-    pub async fn save_model(&self, actor: String) -> Result<Vec<u8>, Rejection> {
+    pub async fn save_model(&self, actor: String) -> Result<Vec<u8>, Declined> {
         let addition = self
             .learnt_models()
             .await?
@@ -109,7 +109,7 @@ impl Handle {
             .ok_or(NOTHING_LEARNT)?;
         self.audit(Action::Learning, None, actor).await?;
         let model = self.model().clone();
-        off_the_runtime(move || model.extended(&addition).to_bytes()).await
+        Ok(off_the_runtime(move || model.extended(&addition).to_bytes()).await?)
     }
 }
 

@@ -1,7 +1,7 @@
 //! From crops to committed events.
 //!
 //! ```text
-//! Handle ──► intake ──► workers ×N ──► committer: matcher, then one transaction ──► replies
+//! Handle ──► intake ──► workers ×N ──► committer: the engine, then one transaction ──► replies
 //! ```
 //!
 //! Crops reach the matcher in the order in which they left the intake, whatever the number of
@@ -17,6 +17,7 @@ mod dating;
 mod fitting;
 mod handle;
 mod intake;
+mod job;
 mod learnt;
 mod quality;
 mod reach;
@@ -40,10 +41,9 @@ pub use self::backlog::Backlog;
 use self::backlog::Backlogs;
 use self::board::Board;
 pub use self::board::{Alarm, Gauge};
-use self::clock::Clock;
 pub use self::clock::host_time;
-use self::committer::{Command, Committer, Deferred, Learner};
-pub use self::committer::{Corrected, Declined};
+use self::clock::{Clock, Reading};
+use self::committer::{Command, Committer, Driver, Link};
 pub use self::handle::{Handle, Ticket};
 use self::intake::Intake;
 pub use self::learnt::LearningStatus;
@@ -56,32 +56,33 @@ pub use self::submission::*;
 use self::suspects::Suspects;
 use self::thinning::Thinner;
 use crate::config::Config;
-use crate::domain::{EventId, StoreId};
+use crate::domain::StoreId;
+use crate::engine::Stored;
+pub use crate::engine::{
+    Accepted, Corrected, Declined, IdempotencyKey, Mark, Mode, Observed, Outcome, Rejection,
+    SpoolSettings,
+};
 use crate::model::Model;
 use crate::quality::Monitor;
 use crate::store::{Reader, Store};
 
-/// Commands that may wait for the committer at once.
-const COMMANDS: usize = 256;
-
 /// How a pipeline differs from the service on a single host, which is the default.
 pub struct Options {
-    /// Take time from the crops alone, and never from the host clock.
-    pub recorded: bool,
+    pub mode: Mode,
     /// Keep every event, whatever `events.retention` and `events.max_bytes` say.
     pub keep_all_events: bool,
     /// The id of the store, if it is new.
     pub store: StoreId,
     /// Picks identity ids, together with the model.
     pub seed: u64,
-    /// Write sightings to the store's spool instead of matching them.
-    pub spool: Option<Spool>,
+    /// Write observations to the store's spool instead of matching them.
+    pub spool: Option<SpoolSettings>,
 }
 
 impl Default for Options {
     fn default() -> Self {
         Self {
-            recorded: false,
+            mode: Mode::Live,
             keep_all_events: false,
             store: StoreId(rand::random()),
             seed: rand::random(),
@@ -92,31 +93,51 @@ impl Default for Options {
 
 /// What the handles and the threads have in common.
 struct Shared {
+    mode: Mode,
     config: watch::Sender<Arc<Config>>,
-    /// As configured. The committer adds anything learnt to its embeddings.
+    /// As configured. The engine adds anything learnt to its embeddings.
     model: Model,
-    monitor: Mutex<Monitor>,
-    /// As of the last change of its limits.
-    reach: Mutex<Reach>,
+    clock: Clock,
     reader: Reader,
-    intake: Intake,
-    allowance: Allowance,
-    suspects: Suspects,
-    board: Board,
-    /// `None` for a recording.
-    clock: Option<Mutex<Clock>>,
-    commands: crossbeam_channel::Sender<Command>,
-    deferred: Mutex<Deferred>,
+
+    // On the way in.
     backlogs: Arc<Backlogs>,
     senders: Senders,
     /// `None` where every crop is described.
     thinner: Option<Mutex<Thinner>>,
-    /// Why nothing can be committed at present.
-    outage: Mutex<Option<String>>,
-    last_event: watch::Sender<EventId>,
-    spooled: watch::Sender<()>,
+    intake: Intake,
+    decoding: Decoding,
+    committer: Link,
+
+    // What is shown.
+    board: Board,
+    monitor: Mutex<Monitor>,
+    /// As of the last change of its limits.
+    reach: Mutex<Reach>,
+}
+
+/// What bounds the decoding of pictures.
+struct Decoding {
+    allowance: Allowance,
+    suspects: Suspects,
     /// Searches decode outside the workers, one at a time.
-    searching: Semaphore,
+    searches: Semaphore,
+}
+
+impl Shared {
+    fn config(&self) -> Arc<Config> {
+        self.config.borrow().clone()
+    }
+
+    /// Follows a configuration that the engine has taken.
+    fn reconfigure(&self, config: Arc<Config>) {
+        let reach = lock(&self.reach).under(&config, host_time());
+        *lock(&self.reach) = reach;
+        (lock(&self.committer.unsaved).positions).extend([reach.position()]);
+        (self.board.posts()).keep_cameras(|id| config.camera(id).is_some());
+        lock(&self.monitor).keep_cameras(|id| config.camera(id).is_some());
+        self.config.send_replace(config);
+    }
 }
 
 /// Nothing guarded here can be left half changed by a panic.
@@ -137,57 +158,50 @@ impl Pipeline {
     /// last run left it until the [`Backlog`] is dropped, by when each feed should have its own.
     pub fn start(config: Arc<Config>, options: Options) -> Result<(Self, Backlog), StartError> {
         let mut store = Store::open(&config.state_dir, &config.site, options.store)?;
-        let (model, matcher, reach) = startup::resume(&mut store, &config, options.seed)?;
-        let (last_event, times) = store.progress()?;
-        let learner = Learner::restore(&store.reader(), &model, &matcher)?;
-        let (commands, orders) = crossbeam_channel::bounded(COMMANDS);
+        let now = Reading::resume(store.times()?);
+        let (setup, engine, reach) = startup::resume(&mut store, &config, &options, now)?;
+        let (reader, model) = (store.reader(), setup.model.clone());
+        let (link, commands) = Link::new(store.last_event()?);
+        let backlogs = Backlogs::new(link.commands.clone());
         let thins = config.network.thinning && model.descriptor().network().is_some();
-        let (backlogs, clock) = (Backlogs::new(commands.clone()), Clock::resume(times));
         let shared = Arc::new(Shared {
-            thinner: thins.then(Mutex::default),
-            senders: Senders::restore(&store.reader(), &config, backlogs.clone(), clock.steady())?,
-            backlogs,
-            model,
-            monitor: Mutex::new(quality::restore(&store.reader(), &config)?),
-            reach: Mutex::new(reach),
-            reader: store.reader(),
-            intake: Intake::new(config.worker_count()),
-            allowance: Allowance::default(),
-            suspects: Suspects::load(&config.state_dir, options.recorded),
-            board: Board::new(store.id(), &matcher, &config, times.skew),
-            clock: (!options.recorded).then(|| Mutex::new(clock)),
-            commands,
-            deferred: Mutex::default(),
-            outage: Mutex::default(),
-            last_event: watch::Sender::new(last_event),
-            spooled: watch::Sender::new(()),
-            searching: Semaphore::new(1),
+            mode: options.mode,
             config: watch::Sender::new(config.clone()),
+            model,
+            clock: Clock::new(now),
+            senders: Senders::restore(&reader, &config, backlogs.clone(), now.steady())?,
+            backlogs,
+            thinner: thins.then(Mutex::default),
+            intake: Intake::new(config.worker_count()),
+            decoding: Decoding {
+                allowance: Allowance::default(),
+                suspects: Suspects::load(&config.state_dir, options.mode),
+                searches: Semaphore::new(1),
+            },
+            committer: link,
+            board: Board::new(store.id(), &engine, &config),
+            monitor: Mutex::new(quality::restore(&reader, &config)?),
+            reach: Mutex::new(reach),
+            reader,
         });
-        shared.board.posts().learning = learner.state.clone();
         (shared.board.posts()).restore_refusals(&shared.reader)?;
         let handle = Handle(shared.clone());
         let (name, value) = reach.position();
         handle.save_position(name, value);
         let backlog = handle.backlog();
         let (tell_drained, drained) = oneshot::channel();
-        let committer = Committer::new(
-            shared.clone(),
-            store,
-            matcher,
-            learner,
-            options,
-            tell_drained,
-        )?;
         let mut pipeline = Self {
             handle,
             drained: Some(drained),
             workers: Vec::new(),
             committer: None,
         };
-        let batches = workers::start(&shared, config.worker_count(), &mut pipeline.workers)?;
+        let slots = workers::start(&shared, config.worker_count(), &mut pipeline.workers)?;
+        let driver = Driver::new(shared.clone(), store, engine, setup);
+        let committer =
+            Committer::new(shared, driver, options.keep_all_events, slots, tell_drained);
         let thread = std::thread::Builder::new().name("matcher".into());
-        pipeline.committer = Some(thread.spawn(move || committer.run(batches, &orders))?);
+        pipeline.committer = Some(thread.spawn(move || committer.run(&commands))?);
         Ok((pipeline, backlog))
     }
 
@@ -212,7 +226,7 @@ impl Drop for Pipeline {
             let _ = worker.join();
         }
         if let Some(committer) = self.committer.take() {
-            let _ = shared.commands.send(Command::Stop);
+            let _ = shared.committer.commands.send(Command::Stop);
             let _ = committer.join();
         }
     }

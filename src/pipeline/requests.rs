@@ -4,19 +4,18 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use crossbeam_channel::TrySendError;
 use tokio::sync::oneshot;
 
-use super::committer::{Command, Corrected, Declined, Responder, Sought};
-use super::{Handle, Rejection, Shared, lock};
+use super::committer::Command;
+use super::{Corrected, Declined, Handle, Rejection, Shared, lock};
 use crate::config::Config;
 use crate::crop::{self, Rules};
 use crate::domain::{
     BoundingBox, CameraId, EventId, Flag, IdentityId, Quality, Timestamp, TrackId, TrackKey,
 };
+use crate::engine::{Action, Engine, Request, Response, SearchFor, Task};
 use crate::identity::{Among, Correction, Likeness, LinkReport, OverlapReport, Query};
 use crate::model::Embedder;
-use crate::store::Action;
 
 /// What a search is for.
 pub enum Probe {
@@ -35,16 +34,19 @@ impl Shared {
         camera: Option<CameraId>,
         among: Among,
         limit: usize,
-    ) -> Result<Sought, Rejection> {
+    ) -> Result<SearchFor, Rejection> {
         let (mut embedder, mut quality) = (Embedder::new(&self.model), Quality::default());
         embedder.want_sketches(self.config.borrow().learning.enabled);
         match probe {
-            Probe::Track(key) => return Ok(Sought::Track { key, among, limit }),
+            Probe::Track(key) => return Ok(SearchFor::Track { key, among, limit }),
             Probe::Vector(values) => {
                 embedder.push_row(&self.model.descriptor().take_vector(&values)?);
             }
             Probe::Picture(image, region) => {
-                let _share = self.allowance.take(crop::memory_needed(&image, region));
+                let _share = self
+                    .decoding
+                    .allowance
+                    .take(crop::memory_needed(&image, region));
                 let crop = crop::decode(&image, region, Rules::Feed)?;
                 embedder.push(&crop);
                 quality = crop.quality();
@@ -58,32 +60,38 @@ impl Shared {
             among,
             limit,
         };
-        Ok(Sought::Look(query, sketch))
+        Ok(SearchFor::Embedding(query, sketch))
     }
 }
 
 impl Handle {
-    pub(super) async fn ask<T>(
+    pub(super) async fn request(&self, request: Request) -> Result<Response, Declined> {
+        (self.0.committer)
+            .ask(|to| Command::Request(request, to))
+            .await?
+    }
+
+    /// Looks at the engine, which may be ahead of the store.
+    pub(super) async fn inspect<T: Send + 'static>(
         &self,
-        command: impl FnOnce(Responder<T>) -> Command,
+        look: impl FnOnce(&Engine) -> T + Send + 'static,
     ) -> Result<T, Rejection> {
-        let (responder, response) = oneshot::channel();
-        match self.0.commands.try_send(command(responder)) {
-            Ok(()) => {}
-            Err(TrySendError::Full(_)) => return Err(Rejection::Busy),
-            Err(TrySendError::Disconnected(_)) => return Err(Rejection::Stopping),
-        }
-        response.await.unwrap_or(Err(Rejection::Stopping))
+        let command = |to: oneshot::Sender<T>| {
+            Command::Inspect(Box::new(move |engine| drop(to.send(look(engine)))))
+        };
+        self.0.committer.ask(command).await
+    }
+
+    async fn run(&self, task: Task) -> Result<(), Rejection> {
+        self.0.committer.ask(|to| Command::Task(task, to)).await?
     }
 
     /// Erases an identity, live or expired, and records who asked. Gives the identity erased, which
-    /// is the successor of a merged one, or `None` if the store knows nothing of it.
-    pub async fn forget(
-        &self,
-        id: IdentityId,
-        actor: String,
-    ) -> Result<Option<IdentityId>, Rejection> {
-        self.ask(|to| Command::Forget { id, actor, to }).await
+    /// is the successor of a merged one.
+    pub async fn forget(&self, id: IdentityId, actor: String) -> Result<IdentityId, Declined> {
+        self.request(Request::Forget { id, actor })
+            .await?
+            .try_into()
     }
 
     /// Durably records that personal data is being handed out. Call it before handing it out.
@@ -92,14 +100,13 @@ impl Handle {
         action: Action,
         identity: Option<IdentityId>,
         actor: String,
-    ) -> Result<(), Rejection> {
-        self.ask(|to| Command::Audit {
+    ) -> Result<(), Declined> {
+        let request = Request::Audit {
             action,
             identity,
             actor,
-            to,
-        })
-        .await
+        };
+        self.request(request).await.map(drop)
     }
 
     /// Does as an operator says, and records who did. A merge is declined if either identity has
@@ -110,23 +117,19 @@ impl Handle {
         as_of: Option<EventId>,
         actor: String,
     ) -> Result<Corrected, Declined> {
-        self.ask(|to| Command::Correct {
+        let request = Request::Correct {
             correction,
             as_of,
             actor,
-            to,
-        })
-        .await?
+        };
+        self.request(request).await?.try_into()
     }
 
     /// Undoes a correction, and records who did.
     pub async fn undo(&self, correction: EventId, actor: String) -> Result<Corrected, Declined> {
-        self.ask(|to| Command::Undo {
-            correction,
-            actor,
-            to,
-        })
-        .await?
+        self.request(Request::Undo { correction, actor })
+            .await?
+            .try_into()
     }
 
     /// Sets or removes a tag, and records who did. Gives the identity that `id` now is.
@@ -137,14 +140,13 @@ impl Handle {
         set: bool,
         actor: String,
     ) -> Result<IdentityId, Declined> {
-        self.ask(|to| Command::Tag {
+        let request = Request::Tag {
             id,
             tag,
             set,
             actor,
-            to,
-        })
-        .await?
+        };
+        self.request(request).await?.try_into()
     }
 
     /// Who in the gallery or the history looks like the probe, best first. Nothing is stored.
@@ -154,19 +156,19 @@ impl Handle {
         camera: Option<CameraId>,
         among: Among,
         limit: usize,
-    ) -> Result<Vec<Likeness>, Rejection> {
+    ) -> Result<Vec<Likeness>, Declined> {
         let mut named = camera.iter().chain(&among.cameras);
         if let Some(camera) = named.find(|id| self.config().camera(id).is_none()).cloned() {
-            return Err(Rejection::UnknownCamera { camera });
+            return Err(Rejection::UnknownCamera { camera }.into());
         }
-        let _turn = self.0.searching.acquire().await;
+        let _turn = self.0.decoding.searches.acquire().await;
         let shared = self.0.clone();
         let describe = move || shared.describe(probe, camera, among, limit);
         let described = tokio::task::spawn_blocking(describe).await;
-        let sought = described.map_err(|failure| Rejection::Internal {
+        let target = described.map_err(|failure| Rejection::Internal {
             cause: failure.to_string(),
         })??;
-        self.ask(|to| Command::Search { sought, to }).await
+        self.request(Request::Search(target)).await?.try_into()
     }
 
     /// The key of the open track with this id, which the store knows only once it is decided.
@@ -175,45 +177,56 @@ impl Handle {
         camera: CameraId,
         track: TrackId,
     ) -> Result<Option<TrackKey>, Rejection> {
-        self.ask(|to| Command::OpenTrack { camera, track, to })
-            .await
+        let key = self.inspect(move |engine| engine.matcher().open_track(&camera, &track));
+        let key = key.await?;
+        // A key is not shown until it is durable.
+        self.run(Task::Flush).await?;
+        Ok(key)
     }
 
     /// The links stated and learnt.
     pub async fn links(&self) -> Result<Vec<LinkReport>, Rejection> {
-        self.ask(|to| Command::Links { to }).await
+        self.inspect(|engine| engine.matcher().links()).await
     }
 
     /// The pairs of cameras that have a floor map.
     pub async fn overlaps(&self) -> Result<Vec<OverlapReport>, Rejection> {
-        self.ask(|to| Command::Overlaps { to }).await
+        self.inspect(|engine| engine.matcher().overlaps()).await
     }
 
     /// Switches to a configuration that has passed [`Config::check_reload`].
     pub async fn reconfigure(&self, config: Arc<Config>) -> Result<(), Rejection> {
-        self.ask(|to| Command::Reconfigure { config, to }).await
+        self.0
+            .committer
+            .ask(|to| Command::Reconfigure(config, to))
+            .await?
     }
 
     /// Ends every track and makes every review still to come, as a recording ends.
     pub async fn end_all_tracks(&self) -> Result<(), Rejection> {
-        self.ask(|to| Command::EndAllTracks { to }).await
+        self.run(Task::EndAllTracks).await
     }
 
     /// Deletes the spooled messages up to this one, once another host has them.
     pub async fn unspool(&self, through: i64) -> Result<(), Rejection> {
-        self.ask(|to| Command::Unspool { through, to }).await
+        self.0
+            .committer
+            .ask(|to| Command::Unspool { through, to })
+            .await?
     }
 
     /// Saves how far a feed or sink has come, within a second and before the pipeline stops. Read
     /// it back with [`Reader::position`](crate::store::Reader::position).
     pub fn save_position(&self, name: String, value: String) {
-        lock(&self.0.deferred).positions.insert(name, value);
+        lock(&self.0.committer.unsaved)
+            .positions
+            .insert(name, value);
     }
 
     /// Saves a folder feed's position, and with it drops the marks from before its horizon.
     pub fn save_horizon(&self, camera: CameraId, horizon: Timestamp, name: String, value: String) {
-        let mut deferred = lock(&self.0.deferred);
-        deferred.horizons.insert(camera, horizon);
-        deferred.positions.insert(name, value);
+        let mut unsaved = lock(&self.0.committer.unsaved);
+        unsaved.horizons.insert(camera, horizon);
+        unsaved.positions.insert(name, value);
     }
 }

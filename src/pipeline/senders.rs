@@ -14,7 +14,7 @@ use tokio::sync::Notify;
 use super::backlog::{Backlog, Backlogs};
 use super::{Handle, Timing, lock};
 use crate::config::Config;
-use crate::domain::{CameraId, Timestamp};
+use crate::domain::{CameraId, SteadyTime};
 use crate::store::{Reader, StoreError};
 
 /// An upload that has waited less than this is live.
@@ -33,9 +33,9 @@ const STALL: Duration = Duration::from_secs(5);
 struct Behind {
     backlog: Backlog,
     /// When its latest upload was queued.
-    reached: Timestamp,
+    reached: SteadyTime,
     /// When that arrived, or when reidd began to expect one.
-    heard: Timestamp,
+    heard: SteadyTime,
     /// Its next upload may have been sent before a stall, and have waited in a socket.
     stalled: bool,
 }
@@ -45,7 +45,7 @@ struct State {
     known: BTreeSet<CameraId>,
     behind: HashMap<CameraId, Behind>,
     backlogs: Arc<Backlogs>,
-    awake: Timestamp,
+    awake: SteadyTime,
     /// The cameras that have fallen behind since the matcher's last tick.
     newly_behind: BTreeSet<CameraId>,
 }
@@ -60,13 +60,13 @@ fn position_name(camera: &CameraId) -> String {
 }
 
 impl State {
-    fn behind(&mut self, camera: &CameraId, now: Timestamp) -> &mut Behind {
+    fn behind(&mut self, camera: &CameraId, now: SteadyTime) -> &mut Behind {
         if !self.behind.contains_key(camera) {
             self.newly_behind.insert(camera.clone());
         }
         let behind = self.behind.entry(camera.clone()).or_insert_with(|| Behind {
             backlog: self.backlogs.begin(),
-            reached: Timestamp::MIN,
+            reached: SteadyTime::MIN,
             heard: now,
             stalled: false,
         });
@@ -74,7 +74,7 @@ impl State {
         behind
     }
 
-    fn wake(&mut self, now: Timestamp) {
+    fn wake(&mut self, now: SteadyTime) {
         if now > self.awake + STALL {
             for camera in self.known.clone() {
                 self.behind(&camera, now).stalled = true;
@@ -84,7 +84,7 @@ impl State {
         self.behind.retain(|_, it| now <= it.heard + PATIENCE);
     }
 
-    fn admit(&mut self, camera: &CameraId, waited: Duration, now: Timestamp) -> Timing {
+    fn admit(&mut self, camera: &CameraId, waited: Duration, now: SteadyTime) -> Timing {
         self.wake(now);
         if waited >= PROMPT {
             let (behind, at) = (self.behind(camera, now), now - waited);
@@ -105,7 +105,7 @@ impl State {
     }
 
     /// Whether another camera may be about to send something that was queued before `at`.
-    fn expects_earlier(&self, at: Timestamp, now: Timestamp) -> bool {
+    fn expects_earlier(&self, at: SteadyTime, now: SteadyTime) -> bool {
         (self.behind.values()).any(|it| it.reached < at && now <= it.heard + ORDERING)
     }
 }
@@ -115,7 +115,7 @@ impl Senders {
         store: &Reader,
         config: &Config,
         backlogs: Arc<Backlogs>,
-        now: Timestamp,
+        now: SteadyTime,
     ) -> Result<Self, StoreError> {
         let mut state = State {
             known: BTreeSet::new(),
@@ -138,10 +138,10 @@ impl Senders {
 
     /// Comes before each tick of the matcher. It gives the cameras whose open tracks must from now on
     /// wait for their backlog.
-    pub fn tick(&self, now: Timestamp) -> BTreeSet<CameraId> {
+    pub fn tick(&self, now: SteadyTime) -> Vec<CameraId> {
         let mut state = lock(&self.state);
         state.wake(now);
-        std::mem::take(&mut state.newly_behind)
+        Vec::from_iter(std::mem::take(&mut state.newly_behind))
     }
 }
 
@@ -149,10 +149,10 @@ impl Handle {
     /// The timing of an upload that has waited so long in its producer's queue. It returns once it
     /// is that upload's turn. The camera must be a configured one.
     pub async fn timing_after(&self, camera: &CameraId, waited: Duration) -> Timing {
-        let (senders, now) = (&self.0.senders, || self.0.clock().map(|it| it.steady()));
-        let Some(arrived) = now() else {
-            return Timing::Live;
-        };
+        let (senders, now) = (&self.0.senders, || {
+            self.0.clock.read(&self.0.board).steady()
+        });
+        let arrived = now();
         let timing = {
             let mut state = lock(&senders.state);
             if state.known.insert(camera.clone()) {
@@ -162,9 +162,9 @@ impl Handle {
         };
         senders.moved_on.notify_waiters();
         if let Timing::Queued { at, .. } = timing {
-            while let Some(now) = now().filter(|&now| now < arrived + ORDERING) {
+            while now() < arrived + ORDERING {
                 let moved_on = senders.moved_on.notified();
-                if !lock(&senders.state).expects_earlier(at, now) {
+                if !lock(&senders.state).expects_earlier(at, now()) {
                     break;
                 }
                 let _ = tokio::time::timeout(LOOK_AGAIN, moved_on).await;

@@ -1,15 +1,15 @@
-//! From a store and a configuration to a model and a matcher.
+//! From a store and a configuration to a model and an engine.
 
 use std::io;
 
+use super::clock::Reading;
+use super::{Options, Reach};
 use crate::config::{Config, ModelChoice, Problem};
-use crate::identity::{CameraSettings, Matcher, RestoreError, Settings, StatedLink};
-use crate::model::{Model, ModelError};
+use crate::engine::{self, Engine, Failure, Input, ReadError, Setup, SetupError, Stored};
+use crate::identity::{CameraSettings, Settings, StatedLink};
+use crate::model::Model;
 use crate::network::{NetworkError, Runtime};
-use crate::store::{Commit, Reader, Store, StoreError};
-
-use super::Reach;
-use super::clock::to_host_time;
+use crate::store::{Reader, Store, StoreError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
@@ -19,9 +19,11 @@ pub enum StartError {
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error(transparent)]
-    Gallery(#[from] RestoreError),
-    #[error("the model kept in the store cannot be used: {cause}; name one with `model`")]
-    KeptModel { cause: ModelError },
+    Read(#[from] ReadError),
+    #[error(transparent)]
+    Engine(#[from] SetupError),
+    #[error(transparent)]
+    FirstStep(#[from] Failure),
     #[error("cannot start a thread")]
     Thread(#[from] io::Error),
 }
@@ -62,7 +64,7 @@ fn read_model(config: &Config, store: Option<&Reader>) -> Result<Model, StartErr
         }
         (None, Some(store)) => match store.model()? {
             Some(bytes) => {
-                Model::from_bytes(&bytes).map_err(|cause| StartError::KeptModel { cause })
+                Ok(Model::from_bytes(&bytes).map_err(|cause| SetupError::KeptModel { cause })?)
             }
             None => Ok(Model::bundled()),
         },
@@ -98,21 +100,23 @@ pub fn settings(config: &Config) -> Settings {
     settings
 }
 
-/// The matcher as the store last saw it.
-pub fn restore(store: &Store, config: &Config, model: &Model) -> Result<Matcher, StartError> {
-    let restore = |records: &mut dyn Iterator<Item = _>| {
-        Matcher::restore(settings(config), model.calibration(), records)
-    };
-    Ok(store
-        .with_records(restore)?
-        .unwrap_or_else(|| restore(&mut std::iter::empty()))?)
+/// An edge only sends sketches, for its hub to learn from.
+pub fn learns(config: &Config) -> bool {
+    config.learning.enabled && config.edge.is_none()
+}
+
+pub fn engine_settings(config: &Config) -> engine::Settings {
+    engine::Settings {
+        matcher: settings(config),
+        learning: learns(config),
+        tags: config.tags.clone(),
+    }
 }
 
 /// Restores the gallery as a start would, and drops it.
 pub fn check_gallery(store: &Reader, config: &Config, model: &Model) -> Result<(), StartError> {
-    let restored = store
-        .with_records(|records| Matcher::restore(settings(config), model.calibration(), records));
-    restored?.transpose()?;
+    let restored = store.matcher(settings(config), model.calibration())?;
+    restored.map_err(SetupError::from)?;
     Ok(())
 }
 
@@ -120,46 +124,32 @@ pub fn check_gallery(store: &Reader, config: &Config, model: &Model) -> Result<(
 pub fn resume(
     store: &mut Store,
     config: &Config,
-    seed: u64,
-) -> Result<(Model, Matcher, Reach), StartError> {
-    let reader = store.reader();
-    let model = choose_model(config, Some(&reader))?;
-    let kept = reader.model_checksum()?;
-    let same_model = kept.as_deref() == Some(model.checksum());
-    let mut matcher = restore(store, config, &model)?;
-    let reach = Reach::resume(store, config, kept.is_some() && !same_model)?;
-    if let Some(kept) = kept.filter(|_| !same_model) {
-        let new = model.checksum();
-        tracing::warn!("the model changes from {kept} to {new}: every identity expires");
-        matcher.change_model();
+    options: &Options,
+    now: Reading,
+) -> Result<(Setup, Engine, Reach), StartError> {
+    let setup = Setup {
+        model: choose_model(config, Some(&store.reader()))?,
+        settings: engine_settings(config),
+        mode: options.mode,
+        spool: options.spool,
+        seed: options.seed,
+        fit_is_running: false,
+    };
+    let (kept, chosen) = (store.model_checksum()?, setup.model.checksum());
+    let replaced = kept.as_deref().filter(|&kept| kept != chosen);
+    let mut engine = Engine::restore(setup.clone(), &now.context(), store)?;
+    let reach = Reach::resume(store, config, replaced.is_some())?;
+    if let Some(kept) = replaced {
+        tracing::warn!("the model changes from {kept} to {chosen}: every identity expires");
     }
-    matcher.unlearn_departed();
-    // The store may be a backup, whose seed has since drawn ids that were published.
-    // Another model decides otherwise, so a replay with it must not repeat the ids.
-    let of_model =
-        u64::from_str_radix(&model.checksum()[..16], 16).expect("it is a SHA-256 in hex");
-    matcher.reseed(seed ^ of_model);
-
-    if !same_model {
-        let (_, mut times) = store.progress()?;
-        times.now = times.tick.max(super::Clock::resume(times).steady());
-        let mut events = matcher.take_events();
-        events
-            .iter_mut()
-            .for_each(|event| to_host_time(event, times.skew));
-        let records = matcher
-            .take_changes()
-            .into_iter()
-            .map(|change| (change.key, change.value));
-        let model = Some((model.checksum().to_owned(), model.to_bytes()));
-        let commit = Commit {
-            records: records.collect(),
-            events,
-            model,
-            positions: [reach.position()].into(),
-            ..Commit::default()
-        };
-        store.commit(&commit, times)?;
+    // Any other first commit is left to the committer, so that reidd can start on a full disk.
+    if kept.as_deref() != Some(chosen)
+        && let Some(mut first) = engine
+            .step(Input::Resume, &now.context(), store)?
+            .transaction
+    {
+        first.commit.positions.extend([reach.position()]);
+        store.commit(&first.commit)?;
     }
-    Ok((model, matcher, reach))
+    Ok((setup, engine, reach))
 }

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
-use super::{Rejection, lock};
+use super::{Mode, Rejection, lock};
 use crate::crop::{self, Refusal};
 
 const FOLDER: &str = "decoding";
@@ -59,7 +59,7 @@ fn digest(picture: &[u8]) -> String {
 
 impl Suspects {
     /// Reads what earlier runs left. A recording watches nothing, since no one starts it again.
-    pub fn load(state_dir: &Path, recorded: bool) -> Self {
+    pub fn load(state_dir: &Path, mode: Mode) -> Self {
         let dir = state_dir.join(FOLDER);
         let mut deaths = HashMap::new();
         for entry in fs::read_dir(&dir).into_iter().flatten().flatten() {
@@ -76,7 +76,10 @@ impl Suspects {
         Self {
             dir,
             deaths,
-            to_watch: AtomicUsize::new(if recorded { 0 } else { WATCHED_PICTURES }),
+            to_watch: AtomicUsize::new(match mode {
+                Mode::Live => WATCHED_PICTURES,
+                Mode::Replay => 0,
+            }),
             shortages: Mutex::default(),
         }
     }
@@ -134,7 +137,7 @@ mod tests {
     #[test]
     fn only_deaths_in_a_row_set_a_picture_aside() {
         let dir = tempfile::tempdir().unwrap();
-        let run = || Suspects::load(dir.path(), false);
+        let run = || Suspects::load(dir.path(), Mode::Live);
         let die = |times| (0..times).for_each(|_| std::mem::forget(run().attempt(b"a").unwrap()));
         die(DEATHS - 1);
         assert!(run().includes(b"a"));
@@ -152,7 +155,7 @@ mod tests {
     fn a_small_picture_outlasts_a_run_of_kills() {
         let dir = tempfile::tempdir().unwrap();
         let picture = include_bytes!("../../tests/fixtures/golden/figure.jpg");
-        let attempt = || Suspects::load(dir.path(), false).attempt(picture);
+        let attempt = || Suspects::load(dir.path(), Mode::Live).attempt(picture);
         (0..DEATHS_IF_HARMLESS).for_each(|_| std::mem::forget(attempt().unwrap()));
         assert!(attempt().is_err());
     }
@@ -160,7 +163,7 @@ mod tests {
     #[test]
     fn a_shortage_is_temporary_until_it_has_lasted() {
         let dir = tempfile::tempdir().unwrap();
-        let (suspects, start) = (Suspects::load(dir.path(), false), Instant::now());
+        let (suspects, start) = (Suspects::load(dir.path(), Mode::Live), Instant::now());
         let answer = |picture: &[u8], seconds| {
             let now = start + Duration::from_secs(seconds);
             suspects.short_of_memory(picture, Refusal::OutOfMemory { bytes: 1 }, now)

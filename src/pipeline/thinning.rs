@@ -5,8 +5,8 @@
 
 use std::collections::HashMap;
 
-use super::{Payload, Submission};
-use crate::domain::{BoundingBox, CameraId, Timestamp, TrackId};
+use crate::domain::{BoundingBox, CameraId, SteadyTime, TrackId};
+use crate::engine::Header;
 use crate::identity::Spot;
 
 /// A track's first decision rests on so many crops, however close they are.
@@ -33,8 +33,8 @@ pub enum Thinned {
 
 struct Track {
     described: u32,
-    last_described: Timestamp,
-    last: Timestamp,
+    last_described: SteadyTime,
+    last: SteadyTime,
     position: Option<BoundingBox>,
     /// Its id has come twice at one instant, so only looks can tell whose a crop is.
     shared: bool,
@@ -45,13 +45,12 @@ pub struct Thinner(HashMap<(CameraId, TrackId), Track>);
 
 impl Thinner {
     /// Takes note of an item, and says why its crop should not be described, if it should not.
-    pub fn judge(&mut self, item: &Submission, overloaded: bool) -> Option<Thinned> {
-        let id = item.track.clone().filter(|id| !id.is_placeholder())?;
-        let (key, time) = ((item.camera.clone(), id), item.time?);
+    pub fn judge(&mut self, item: &Header, has_pixels: bool, overloaded: bool) -> Option<Thinned> {
+        let (key, time) = ((item.camera.clone(), item.track.clone()?), item.time);
         if item.end {
             self.0.remove(&key);
         }
-        if item.end || !matches!(item.payload, Payload::Image(_) | Payload::Pixels(_)) {
+        if item.end || !has_pixels {
             return None;
         }
         if self.0.len() >= MAX_TRACKS {
@@ -59,12 +58,12 @@ impl Thinner {
         }
         let track = self.0.entry(key).or_insert(Track {
             described: 0,
-            last_described: Timestamp::MIN,
-            last: Timestamp::MIN,
+            last_described: SteadyTime::MIN,
+            last: SteadyTime::MIN,
             position: None,
             shared: false,
         });
-        track.follow(time, item.position());
+        track.follow(time, item.position);
         let has_span = item.last_seen.is_some_and(|last| last > time);
         let thinned = track.thinned(time, overloaded).filter(|_| !has_span);
         if thinned.is_none() {
@@ -75,7 +74,7 @@ impl Thinner {
 }
 
 impl Track {
-    fn follow(&mut self, time: Timestamp, position: Option<BoundingBox>) {
+    fn follow(&mut self, time: SteadyTime, position: Option<BoundingBox>) {
         let gap = time.seconds_since(self.last);
         let moved = |(from, to)| Spot::from(from).distance(Spot::from(to));
         let jumped = self.position.zip(position).map_or(0.0, moved) > JUMP;
@@ -86,7 +85,7 @@ impl Track {
         (self.last, self.position) = (time, position);
     }
 
-    fn thinned(&self, time: Timestamp, overloaded: bool) -> Option<Thinned> {
+    fn thinned(&self, time: SteadyTime, overloaded: bool) -> Option<Thinned> {
         let spacing = match self.described {
             ..FIRST_CROPS => return None,
             FIRST_CROPS..SETTLED_CROPS => SPACING,
@@ -107,18 +106,22 @@ impl Track {
 mod tests {
     use super::*;
 
-    fn crop(track: &str, millis: i64, x: i32) -> Submission {
-        Submission {
+    fn crop(track: &str, millis: i64, x: i32) -> Header {
+        let time = SteadyTime::MIN + std::time::Duration::from_millis(1_000_000 + millis as u64);
+        Header {
             track: track.parse().ok(),
-            time: Some(Timestamp::from_millis(1_000_000 + millis)),
             position: format!("{x},0,40,100").parse().ok(),
-            ..Submission::new("gate".parse().unwrap(), Payload::Image("crop".into()))
+            ..Header::new("gate".parse().unwrap(), time)
         }
     }
 
     /// The times of those described, of three seconds at ten crops a second.
     fn described(thinner: &mut Thinner, track: &str, overloaded: bool) -> Vec<i64> {
-        let kept = |&millis: &i64| thinner.judge(&crop(track, millis, 0), overloaded).is_none();
+        let kept = |&millis: &i64| {
+            thinner
+                .judge(&crop(track, millis, 0), true, overloaded)
+                .is_none()
+        };
         (0..3000).step_by(100).filter(kept).collect()
     }
 
@@ -132,17 +135,15 @@ mod tests {
             [0, 100, 200, 1200, 2200]
         );
         assert_eq!(
-            thinner.judge(&crop("2", 3000, 0), true),
+            thinner.judge(&crop("2", 3000, 0), true, true),
             Some(Thinned::Overload)
         );
-        for no_track in ["", "-1"] {
-            assert_eq!(described(&mut thinner, no_track, true).len(), 30);
-        }
+        assert_eq!(described(&mut thinner, "", true).len(), 30);
     }
 
     #[test]
     fn a_crop_that_may_show_someone_else_or_ends_its_track_is_described() {
-        let last = Submission {
+        let last = Header {
             end: true,
             ..crop("1", 2950, 0)
         };
@@ -151,7 +152,7 @@ mod tests {
         let after_three_seconds = |item| {
             let mut thinner = Thinner::default();
             described(&mut thinner, "1", false);
-            thinner.judge(&item, false)
+            thinner.judge(&item, true, false)
         };
         assert_eq!(
             after_three_seconds(crop("1", 2950, 9)),

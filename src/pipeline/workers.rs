@@ -13,23 +13,24 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::allowance;
-use super::intake::Job;
-use super::{Payload, Rejection, Shared, lock};
+use super::job::{Arrival, Job, RawCrop, Work};
+use super::{Rejection, Shared, lock};
 use crate::config::Config;
 use crate::crop::{Crop, Picture, Refusal, Rules};
 use crate::descriptor::{DescribeError, Source};
-use crate::domain::{BoundingBox, Quality};
+use crate::domain::{BoundingBox, CameraId, Extras, Quality};
+use crate::engine::{Content, DescribedCrop, Item};
 use crate::model::Embedder;
 
 /// Batches that may wait for the committer. They keep the workers busy through an `fsync`.
 const WAITING_BATCHES: usize = 24;
 
+pub type Batch = Vec<(Item, Arrival)>;
 /// Where one batch will arrive.
-pub type Slot = Receiver<Vec<Job>>;
+pub type Slot = Receiver<Batch>;
 
 pub fn start(
     shared: &Arc<Shared>,
@@ -53,68 +54,111 @@ fn work(shared: &Shared, book: &Mutex<Sender<Slot>>) {
     };
     loop {
         let turn = lock(book);
-        let Some(mut jobs) = shared.intake.take() else {
+        let Some(jobs) = shared.intake.take() else {
             return;
         };
         let (fill, slot) = bounded(1);
         if turn.send(slot).is_err() {
             return;
         }
-        let needs = (by_picture(&mut jobs).into_iter()).map(|it| memory_needed(shared, &it));
-        let share = shared.allowance.take(needs.max().unwrap_or(0));
+        let tasks = Vec::from_iter(jobs.iter().enumerate().filter_map(Task::of));
+        let pictures = by_picture(&tasks);
+        let needs = pictures.iter().map(|tasks| memory_needed(shared, tasks));
+        let share = shared.decoding.allowance.take(needs.max().unwrap_or(0));
         drop(turn);
-        let config = shared.config.borrow().clone();
-        worker.embed_or_refuse(&mut jobs, &config);
+        let results = worker.describe_or_refuse(&pictures, &shared.config());
         drop(share);
-        let _ = fill.send(jobs);
+        let _ = fill.send(finish(jobs, results));
     }
 }
 
-/// The jobs that are cut from one picture, or those that have none.
-struct Work<'a> {
-    bytes: Option<Bytes>,
-    jobs: Vec<&'a mut Job>,
+/// One crop to describe.
+#[derive(Clone, Copy)]
+struct Task<'a> {
+    /// Its job's place in the batch.
+    place: usize,
+    camera: &'a CameraId,
+    crop: &'a RawCrop,
+    region: Option<BoundingBox>,
+    provisional: bool,
 }
 
-impl Work<'_> {
-    fn regions(&self) -> Vec<Option<BoundingBox>> {
-        self.jobs.iter().map(|job| job.item.crop.region).collect()
+impl<'a> Task<'a> {
+    fn of((place, job): (usize, &'a Job)) -> Option<Self> {
+        let Work::Describe { crop, provisional } = &job.work else {
+            return None;
+        };
+        Some(Self {
+            place,
+            camera: &job.header.camera,
+            crop,
+            region: job.header.crop.region,
+            provisional: *provisional,
+        })
     }
 }
 
-/// The jobs that have yet to be embedded. They share a picture if they hold clones of its bytes.
-fn by_picture(jobs: &mut [Job]) -> Vec<Work<'_>> {
-    let mut all: Vec<Work> = Vec::new();
-    for job in jobs {
-        if !matches!(
-            job.item.payload,
-            Payload::Image(_) | Payload::Pixels(_) | Payload::Vector { .. }
-        ) {
-            continue;
+/// What each task came to, with its place.
+type Results = Vec<(usize, Content)>;
+
+fn finish(jobs: Vec<Job>, mut results: Results) -> Batch {
+    results.sort_unstable_by_key(|(place, _)| *place);
+    let mut results = results.into_iter().map(|(_, content)| content);
+    let finish = |Job {
+                      header,
+                      work,
+                      arrival,
+                  }| {
+        let content = match work {
+            Work::Describe { .. } => results.next().expect("each task has a result"),
+            Work::PassOn(content) => content,
+        };
+        (Item { header, content }, arrival)
+    };
+    jobs.into_iter().map(finish).collect()
+}
+
+/// Groups the tasks that hold clones of one picture's bytes, and those that have no picture.
+fn by_picture<'a>(tasks: &[Task<'a>]) -> Vec<Vec<Task<'a>>> {
+    let address = |task: &Task| task.crop.picture().map(|bytes| bytes.as_ptr_range());
+    let mut groups: Vec<Vec<Task>> = Vec::new();
+    for task in tasks {
+        match groups
+            .iter_mut()
+            .find(|group| address(&group[0]) == address(task))
+        {
+            Some(group) => group.push(*task),
+            None => groups.push(vec![*task]),
         }
-        let bytes = job.item.payload.picture().cloned();
-        let place = |bytes: &Option<Bytes>| bytes.as_ref().map(|it| it.as_ptr_range());
-        match all.iter_mut().find(|it| place(&it.bytes) == place(&bytes)) {
-            Some(work) => work.jobs.push(job),
-            None => all.push(Work {
-                bytes,
-                jobs: vec![job],
-            }),
-        }
     }
-    all
+    groups
 }
 
-fn memory_needed(shared: &Shared, work: &Work) -> usize {
-    let Some(bytes) = &work.bytes else { return 0 };
-    if shared.suspects.includes(bytes) {
+fn regions(tasks: &[Task]) -> Vec<Option<BoundingBox>> {
+    tasks.iter().map(|task| task.region).collect()
+}
+
+/// For the tasks of one picture.
+fn memory_needed(shared: &Shared, tasks: &[Task]) -> usize {
+    let Some(bytes) = tasks[0].crop.picture() else {
+        return 0;
+    };
+    if shared.decoding.suspects.includes(bytes) {
         return allowance::WHOLE;
     }
     // A header that panics does so again in decoding, where it is reported.
     catch_unwind(AssertUnwindSafe(|| {
-        Picture::new(bytes, Rules::Feed, &work.regions()).memory_needed()
+        Picture::new(bytes, Rules::Feed, &regions(tasks)).memory_needed()
     }))
     .unwrap_or(0)
+}
+
+/// What is taken from a crop's pixels before the embedder has finished its batch.
+#[derive(Default)]
+struct Appraisal {
+    quality: Quality,
+    warmth: Option<i8>,
+    thumbnail: Option<Vec<u8>>,
 }
 
 struct Worker<'a> {
@@ -123,122 +167,132 @@ struct Worker<'a> {
 }
 
 impl Worker<'_> {
-    /// Leaves no job with an image. A panic costs only the crop that causes it.
-    fn embed_or_refuse(&mut self, jobs: &mut [Job], config: &Config) {
-        let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.embed(jobs, config))) else {
-            return;
+    /// A panic costs only the crop that causes it.
+    fn describe_or_refuse(&mut self, pictures: &[Vec<Task>], config: &Config) -> Results {
+        let panic = match catch_unwind(AssertUnwindSafe(|| self.describe(pictures, config))) {
+            Ok(results) => return results,
+            Err(panic) => panic,
         };
         self.embedder = Embedder::new(&self.shared.model);
-        if let [job] = jobs {
-            let rejection = Rejection::panicked(&*panic);
-            let camera = job.item.camera.as_str();
-            self.shared.board.notice(
-                "worker",
-                format!("a worker panicked on a crop of camera {camera:?}: {rejection}"),
-            );
-            job.item.payload = Payload::Refused(rejection);
-        } else {
-            jobs.chunks_mut(1)
-                .for_each(|job| self.embed_or_refuse(job, config));
-        }
+        let tasks = pictures.concat();
+        let [task] = tasks[..] else {
+            let alone = |task| self.describe_or_refuse(&[vec![task]], config);
+            return tasks.into_iter().flat_map(alone).collect();
+        };
+        let (rejection, camera) = (Rejection::panicked(&*panic), task.camera.as_str());
+        let message = format!("a worker panicked on a crop of camera {camera:?}: {rejection}");
+        self.shared.board.notice("worker", message);
+        vec![(task.place, Content::Refused(rejection))]
     }
 
-    fn embed(&mut self, jobs: &mut [Job], config: &Config) {
+    fn describe(&mut self, pictures: &[Vec<Task>], config: &Config) -> Results {
+        let (mut results, mut pushed) = (Results::new(), Vec::new());
+        if pictures.is_empty() {
+            return results;
+        }
         let (start, mut decoding, mut decoded) = (Instant::now(), Duration::ZERO, 0);
-        let mut described: Vec<(&mut Job, Quality)> = Vec::with_capacity(jobs.len());
         self.embedder.keep(config.descriptors.keep);
         self.embedder.want_sketches(config.learning.enabled);
-        let all = by_picture(jobs);
-        if all.is_empty() {
-            return;
-        }
-        for work in all {
-            let (regions, Work { bytes, jobs }) = (work.regions(), work);
-            let attempt = bytes.as_ref().map(|it| self.shared.suspects.attempt(it));
-            let bytes = bytes.unwrap_or_default();
-            let mut picture = Picture::new(&bytes, Rules::Feed, &regions);
+        for tasks in pictures {
+            let bytes = tasks[0].crop.picture();
+            let attempt = bytes.map(|bytes| self.shared.decoding.suspects.attempt(bytes));
+            let bytes = bytes.map_or(&[][..], |bytes| bytes);
+            let regions = regions(tasks);
+            let mut picture = Picture::new(bytes, Rules::Feed, &regions);
             decoded += usize::from(attempt.is_some());
-            for job in jobs {
+            for task in tasks {
                 let begun = Instant::now();
-                let crop = match (&attempt, &job.item.payload) {
-                    (Some(Ok(_)), _) => self.cut(&mut picture, &bytes, job),
+                let pixels = match (&attempt, task.crop) {
+                    (Some(Ok(_)), _) => self.cut(&mut picture, bytes, task),
                     (Some(Err(set_aside)), _) => Err(set_aside.clone()),
-                    (None, Payload::Pixels(crop)) => Ok(crop.clone()),
+                    (None, RawCrop::Pixels(crop)) => Ok(crop.clone()),
                     (None, _) => Err(Refusal::Empty.into()),
                 };
                 decoding += begun.elapsed();
-                match self.describe(job, crop, config) {
-                    Ok(quality) => described.push((job, quality)),
-                    Err(rejection) => job.item.payload = Payload::Refused(rejection),
+                match self.push(task.crop, pixels, config) {
+                    Ok(appraisal) => pushed.push((task.place, appraisal)),
+                    Err(rejection) => results.push((task.place, Content::Refused(rejection))),
                 }
             }
         }
-        let embedded = described.len();
-        match self.embedder.finish_with_sketches() {
-            Ok(embeddings) => {
-                let mut kept = self.embedder.take_kept().into_iter();
-                for ((job, quality), (embedding, sketch)) in described.into_iter().zip(embeddings) {
-                    job.item.payload = Payload::Embedded(embedding, quality);
-                    job.item.extras.sketch = sketch.filter(|_| config.learning.enabled);
-                    job.descriptor = kept.next();
-                }
-            }
-            Err(failure) => {
-                if let DescribeError::Network(_) = failure {
-                    self.shared.board.notice("network", failure.to_string());
-                }
-                for (job, _) in described {
-                    job.item.payload = Payload::Refused(failure.clone().into());
-                }
-            }
-        }
+        let embedded = pushed.len();
+        results.extend(self.embed(pushed, config));
         self.shared.board.time(|stages| {
             stages.decode.add(decoded, decoding);
             (stages.embed).add(embedded, start.elapsed().saturating_sub(decoding));
         });
+        results
     }
 
-    /// Hands a job's vector, or else its crop, to the embedder, and gives its quality.
-    fn describe(
+    /// Hands a crop's vector, or else its pixels, to the embedder.
+    fn push(
         &mut self,
-        job: &mut Job,
-        crop: Result<Crop, Rejection>,
+        crop: &RawCrop,
+        pixels: Result<Crop, Rejection>,
         config: &Config,
-    ) -> Result<Quality, Rejection> {
-        let descriptor = self.shared.model.descriptor();
-        let (crop, quality) = if let Payload::Vector { values, .. } = &job.item.payload {
+    ) -> Result<Appraisal, Rejection> {
+        let (descriptor, mut appraisal) = (self.shared.model.descriptor(), Appraisal::default());
+        let pixels = if let RawCrop::Vector { values, .. } = crop {
             self.embedder.push_row(&descriptor.take_vector(values)?);
             // A bad picture costs only the thumbnail.
-            (crop.ok(), Quality::default())
+            pixels.ok()
         } else if let Source::Vectors { .. } = descriptor.source() {
             return Err(DescribeError::NeedsVector.into());
         } else {
-            let crop = crop?;
-            self.embedder.push(&crop);
-            job.item.extras.warmth = Some(crop.warmth());
-            let quality = crop.quality();
-            (Some(crop), quality)
+            let pixels = pixels?;
+            self.embedder.push(&pixels);
+            (appraisal.quality, appraisal.warmth) = (pixels.quality(), Some(pixels.warmth()));
+            Some(pixels)
         };
-        job.thumbnail = crop.filter(|_| config.thumbnails).map(|it| it.thumbnail());
-        Ok(quality)
+        if config.thumbnails {
+            appraisal.thumbnail = pixels.map(|pixels| pixels.thumbnail());
+        }
+        Ok(appraisal)
     }
 
-    fn cut(&self, picture: &mut Picture, bytes: &[u8], job: &Job) -> Result<Crop, Rejection> {
+    /// Finishes the embedder's batch.
+    fn embed(&mut self, pushed: Vec<(usize, Appraisal)>, config: &Config) -> Results {
+        let embeddings = match self.embedder.finish_with_sketches() {
+            Ok(embeddings) => embeddings,
+            Err(failure) => {
+                if let DescribeError::Network(_) = failure {
+                    self.shared.board.notice("network", failure.to_string());
+                }
+                let refused = |(place, _)| (place, Content::Refused(failure.clone().into()));
+                return pushed.into_iter().map(refused).collect();
+            }
+        };
+        let (mut kept, mut results) = (self.embedder.take_kept().into_iter(), Results::new());
+        for ((place, appraisal), (embedding, sketch)) in pushed.into_iter().zip(embeddings) {
+            let crop = DescribedCrop {
+                embedding,
+                quality: appraisal.quality,
+                extras: Extras {
+                    sketch: sketch.filter(|_| config.learning.enabled),
+                    warmth: appraisal.warmth,
+                },
+                thumbnail: appraisal.thumbnail,
+                descriptor: kept.next(),
+            };
+            results.push((place, Content::Crop(crop)));
+        }
+        results
+    }
+
+    fn cut(&self, picture: &mut Picture, bytes: &[u8], task: &Task) -> Result<Crop, Rejection> {
         #[cfg(debug_assertions)]
         misbehave_if_asked(bytes);
-        picture
-            .cut(job.item.crop.region)
-            .map_err(|refusal| match refusal {
-                Refusal::Empty | Refusal::NotAnImage { .. } | Refusal::Damaged { .. }
-                    if job.item.provisional =>
-                {
-                    Rejection::Unfinished
-                }
-                Refusal::OutOfMemory { .. } => {
-                    (self.shared.suspects).short_of_memory(bytes, refusal, Instant::now())
-                }
-                _ => refusal.into(),
-            })
+        picture.cut(task.region).map_err(|refusal| match refusal {
+            Refusal::Empty | Refusal::NotAnImage { .. } | Refusal::Damaged { .. }
+                if task.provisional =>
+            {
+                Rejection::Unfinished
+            }
+            Refusal::OutOfMemory { .. } => {
+                (self.shared.decoding.suspects).short_of_memory(bytes, refusal, Instant::now())
+            }
+            _ => refusal.into(),
+        })
     }
 }
 

@@ -103,13 +103,12 @@ impl Edge<'_> {
             }
             (room, through) = (room.saturating_sub(bytes.len()), Some(*number));
             let entry = Entry::decode(bytes).map_err(Rejection::from);
-            let placed =
-                entry.and_then(|entry| match config.camera(&entry.camera) {
-                    Some(camera) => Ok((camera.zone.as_deref(), entry)),
-                    None => Err(Rejection::UnknownCamera {
-                        camera: entry.camera,
-                    }),
-                });
+            let placed = entry.and_then(|entry| match config.camera(&entry.camera) {
+                Some(camera) => Ok((camera.zone.as_deref(), entry)),
+                None => Err(Rejection::UnknownCamera {
+                    camera: entry.camera,
+                }),
+            });
             match placed {
                 Ok((zone, entry)) => {
                     more |= entry.backlog;

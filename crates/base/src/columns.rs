@@ -2,7 +2,9 @@
 
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 
-use crate::{BoundingBox, CameraId, EventId, IdentityId, StoreId, Timestamp, TrackId, TrackKey};
+use crate::{
+    BoundingBox, CameraId, EventId, IdentityId, SteadyTime, StoreId, Timestamp, TrackId, TrackKey,
+};
 
 macro_rules! integer_column {
     ($name:ty, $write:expr, $read:expr) => {
@@ -29,6 +31,18 @@ integer_column!(
     |time: Timestamp| time.as_millis().unsigned_abs(),
     |millis| Timestamp::from_millis(millis as i64)
 );
+
+impl ToSql for SteadyTime {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(column)
+    }
+}
+
+impl FromSql for SteadyTime {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Timestamp::column_result(value).map(Self)
+    }
+}
 
 macro_rules! text_column {
     ($($name:ty),*) => {$(

@@ -1,8 +1,10 @@
 //! What is taken from a crop beside its embedding, for learning and for watching over a camera.
 
+use serde::{Deserialize, Serialize};
+
 /// A descriptor folded into a few thousand bytes, which keep its distances to others. It is known
 /// only up to scale.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sketch(pub Vec<i8>);
 
 impl Sketch {

@@ -9,6 +9,7 @@ mod extras;
 mod ids;
 mod probability;
 mod progress;
+mod steady;
 mod time;
 
 pub use crop::{BoundingBox, BoxError, Embedding, Flag, Quality};
@@ -16,6 +17,7 @@ pub use extras::{Extras, Sketch};
 pub use ids::{CameraId, EventId, IdError, IdentityId, StoreId, TrackId, TrackKey};
 pub use probability::{Probability, ProbabilityError};
 pub use progress::Progress;
+pub use steady::{Skew, SteadyTime};
 pub use time::{TimeError, Timestamp};
 
 /// Gives a type that implements `Display` and `FromStr` the same text form in JSON and its schema.

@@ -45,10 +45,16 @@ impl Timestamp {
         (self.0 - earlier.0) as f64 / 1000.0
     }
 
-    /// The instant so many seconds later, or earlier if they are negative.
+    /// The instant so many milliseconds later, or earlier if they are negative.
+    #[doc(hidden)]
+    pub fn plus_millis(self, millis: i64) -> Self {
+        Self::from_millis(self.0.saturating_add(millis))
+    }
+
+    /// The same for seconds.
     #[doc(hidden)]
     pub fn shifted(self, seconds: f32) -> Self {
-        Self::from_millis(self.0.saturating_add((1000.0 * seconds) as i64))
+        self.plus_millis((1000.0 * seconds) as i64)
     }
 
     fn from_unix_number(number: f64) -> Option<Self> {

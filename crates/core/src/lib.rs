@@ -3,6 +3,8 @@
 //! This crate is a part of `reidd`. Only what `reidd` exports is a stable interface.
 
 pub mod domain;
+#[cfg(feature = "daemon")]
+pub mod engine;
 pub mod eval;
 pub mod identity;
 #[cfg(feature = "daemon")]
@@ -12,4 +14,6 @@ pub mod quality;
 #[cfg(feature = "daemon")]
 pub mod report;
 
+#[cfg(feature = "daemon")]
+use reidd_vision::{crop, descriptor};
 use reidd_vision::{linalg, metric, model, simd};

@@ -1,199 +1,34 @@
-//! One transaction: the matcher's changes, its events, and what was consumed to make them.
-
-use std::collections::{BTreeMap, HashMap};
+//! Applies a commit, in one transaction.
 
 use rusqlite::{Connection, MAIN_DB, OptionalExtension, params};
 
 use super::columns::to_json;
 use super::cut::DESCRIPTORS_PER_TRACK;
-use super::{
-    CorrectionChange, LearningChanges, OpenSpan, Store, StoreError, embeddings, erase, history,
-    spans, tags,
-};
-use crate::domain::{
-    CameraId, Event, EventId, EventKind, IdentityId, Occurrence, Quality, Timestamp, TrackKey,
-};
-use crate::identity::PastTrack;
+use super::{Store, StoreError, corrections, embeddings, erase, history, learning, spans, tags};
+use crate::domain::{Event, EventId, EventKind, Occurrence, SteadyTime};
+use crate::engine::{Commit, Times};
 
 /// Those closer together than this show the same thing.
 const DESCRIPTOR_SPACING_MILLIS: i64 = 900;
 
-/// Everything that becomes durable together.
-#[derive(Default)]
-pub struct Commit {
-    /// The matcher's records. `None` deletes one.
-    pub records: Vec<(Vec<u8>, Option<Vec<u8>>)>,
-    pub events: Vec<Occurrence>,
-    /// Of the open tracks whose records change.
-    pub spans: Vec<OpenSpan>,
-    pub keys: HashMap<[u8; 16], KeyMark>,
-    pub files: Vec<(CameraId, FileMark)>,
-    /// Marks of files with earlier stamps are deleted.
-    pub horizons: BTreeMap<CameraId, Timestamp>,
-    pub positions: BTreeMap<String, String>,
-    pub thumbnails: Vec<Thumbnail>,
-    pub descriptors: Vec<KeptDescriptor>,
-    pub embeddings: Vec<PastTrack>,
-    /// Where what was learnt changes: how many values of a kept embedding still mean the same.
-    pub shorten_embeddings: Option<usize>,
-    pub learning: LearningChanges,
-    pub spool: Vec<Vec<u8>>,
-    pub audit: Vec<Audit>,
-    /// It comes with events.
-    pub correction: Option<CorrectionChange>,
-    /// The checksum and bytes of a model to keep in place of the last. Kept descriptors, sketches,
-    /// embeddings and what was learnt go with it.
-    pub model: Option<(String, Vec<u8>)>,
-}
-
-impl Commit {
-    pub fn is_empty(&self) -> bool {
-        let Self {
-            records,
-            events,
-            spans: _,
-            keys,
-            files,
-            horizons,
-            positions,
-            thumbnails,
-            descriptors,
-            learning,
-            embeddings,
-            shorten_embeddings: _,
-            spool,
-            audit,
-            correction: _,
-            model,
-        } = self;
-        let rows = [
-            records.len(),
-            events.len(),
-            keys.len(),
-            files.len(),
-            horizons.len(),
-            positions.len(),
-        ];
-        let kept = [
-            thumbnails.len(),
-            descriptors.len(),
-            embeddings.len(),
-            spool.len(),
-            audit.len(),
-        ];
-        rows.iter().chain(&kept).all(|count| *count == 0) && model.is_none() && learning.is_empty()
-    }
-}
-
-/// The times of a commit, on the pipeline's steady timeline.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Times {
-    /// Retention counts from here.
-    pub now: Timestamp,
-    /// The matcher's time, which is earlier during a backlog.
-    pub tick: Timestamp,
-    /// The steady timeline less the host clock, in milliseconds.
-    pub skew: i64,
-}
-
-/// What an idempotency key led to.
-#[derive(Debug, Clone)]
-pub struct KeyMark {
-    pub expires: Timestamp,
-    pub track: Option<TrackKey>,
-}
-
-/// Records that a file was read, without naming it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct FileMark {
-    /// The file's age, as the horizon judges it.
-    pub stamp: Timestamp,
-    /// A digest of its relative path.
-    pub name: i64,
-    /// A digest of its size and modification time.
-    pub version: i64,
-    /// A digest of its bytes.
-    pub content: i64,
-}
-
-/// A track keeps its first thumbnail, unless that is flagged and a later one is not.
-pub struct Thumbnail {
-    pub track_key: TrackKey,
-    pub time: Timestamp,
-    pub flagged: bool,
-    pub jpeg: Vec<u8>,
-}
-
-/// A crop's descriptor, kept to adapt the model to the site.
-#[derive(Debug, Clone, PartialEq)]
-pub struct KeptDescriptor {
-    pub camera: CameraId,
-    pub track_key: TrackKey,
-    pub time: Timestamp,
-    pub quality: Quality,
-    /// As the stored model's descriptor packs it.
-    pub bytes: Vec<u8>,
-}
-
-/// Who took, changed or erased personal data.
-#[derive(Debug, Clone)]
-pub struct Audit {
-    pub time: Timestamp,
-    pub action: Action,
-    pub identity: Option<IdentityId>,
-    pub actor: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Action {
-    Forget,
-    Export,
-    Backup,
-    /// An operator saved the learnt model, or changed which is in force.
-    Learning,
-    Search,
-    Move,
-    Merge,
-    Undo,
-    Tag,
-    Untag,
-}
-
-impl Action {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Forget => "forget",
-            Self::Export => "export",
-            Self::Backup => "backup",
-            Self::Learning => "learning",
-            Self::Search => "search",
-            Self::Move => "move",
-            Self::Merge => "merge",
-            Self::Undo => "undo",
-            Self::Tag => "tag",
-            Self::Untag => "untag",
-        }
-    }
-}
-
 impl Store {
     /// Makes all of a commit durable or none of it, and gives the id of the last event. After an
     /// `identity.erased`, call [`Store::empty_write_ahead_log`].
-    pub fn commit(&mut self, commit: &Commit, times: Times) -> Result<EventId, StoreError> {
-        let source = self.source.clone();
+    pub fn commit(&mut self, commit: &Commit) -> Result<EventId, StoreError> {
+        let (source, times) = (self.source.clone(), commit.times);
         self.write(|db| {
             write_records(db, commit)?;
             write_consumed(db, commit)?;
             // Before the events, since one of them may erase or move what is written here.
             write_kept(db, commit, times.now)?;
-            commit.learning.write(db, times.now)?;
+            learning::write(db, &commit.learning, times.now)?;
             let last_event = write_events(db, &commit.events, &source, times)?;
             // After the events, since a track's first decision makes its row.
             for span in &commit.spans {
                 spans::write(db, span)?;
             }
             if let Some(correction) = &commit.correction {
-                correction.write(db)?;
+                corrections::write(db, correction)?;
             }
             Ok(last_event)
         })
@@ -251,7 +86,7 @@ fn write_consumed(db: &Connection, commit: &Commit) -> rusqlite::Result<()> {
     Ok(())
 }
 
-fn write_kept(db: &Connection, commit: &Commit, now: Timestamp) -> rusqlite::Result<()> {
+fn write_kept(db: &Connection, commit: &Commit, now: SteadyTime) -> rusqlite::Result<()> {
     for thumbnail in &commit.thumbnails {
         db.prepare_cached(
             "INSERT INTO thumbnails VALUES (?1, ?2, ?3, ?4)
@@ -364,6 +199,6 @@ fn write_events(
         }
     }
     db.prepare_cached("UPDATE meta SET last_event = ?, written = ?, tick = ?, skew = ?")?
-        .execute(params![id, written, times.tick, times.skew])?;
+        .execute(params![id, written, times.tick, times.skew.millis])?;
     Ok(id)
 }

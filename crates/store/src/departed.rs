@@ -8,7 +8,7 @@ use rusqlite::{Connection, params};
 
 use super::personal::{self, Until};
 use super::totals::{self, Zones};
-use crate::domain::{EventId, IdentityId, Timestamp};
+use crate::domain::{EventId, IdentityId, Skew, SteadyTime};
 
 /// Identities that a pass counts at most, and lets go. Each takes a few dozen statements.
 pub const A_PASS: usize = 250;
@@ -25,9 +25,13 @@ pub fn add(db: &Connection, event: EventId, identity: IdentityId) -> rusqlite::R
     .map(drop)
 }
 
-/// Adds those who wait to the totals, and says how many there were. `skew` is the steady timeline
-/// less the host clock.
-pub fn count(db: &Connection, zones: &Zones, now: Timestamp, skew: i64) -> rusqlite::Result<usize> {
+/// Adds those who wait to the totals, and says how many there were.
+pub fn count(
+    db: &Connection,
+    zones: &Zones,
+    now: SteadyTime,
+    skew: Skew,
+) -> rusqlite::Result<usize> {
     let waiting: Vec<(EventId, IdentityId)> = db
         .prepare_cached(
             "SELECT event, identity FROM departed WHERE expired IS NULL ORDER BY event LIMIT ?",
@@ -44,14 +48,14 @@ pub fn count(db: &Connection, zones: &Zones, now: Timestamp, skew: i64) -> rusql
                  max(0, min(?2, coalesce((SELECT ended + ?3 FROM identities WHERE id = identity), 0)))
              WHERE event = ?1",
         )?
-        .execute(params![event, now, skew])?;
+        .execute(params![event, now, skew.millis])?;
     }
     Ok(waiting.len())
 }
 
 /// Deletes what was kept of those whose time is up, and says how many there were.
-pub fn let_go(db: &Connection, keep: Option<Duration>, now: Timestamp) -> rusqlite::Result<usize> {
-    let latest = keep.map_or(Timestamp::MAX, |keep| now - keep);
+pub fn let_go(db: &Connection, keep: Option<Duration>, now: SteadyTime) -> rusqlite::Result<usize> {
+    let latest = keep.map_or(SteadyTime::MAX, |keep| now - keep);
     let mut oldest =
         db.prepare_cached("SELECT identity, expired <= ? FROM departed ORDER BY event LIMIT ?")?;
     let mut rows = oldest.query(params![latest, A_PASS as i64])?;

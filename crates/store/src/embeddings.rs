@@ -3,7 +3,8 @@
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::{Store, StoreError};
-use crate::domain::{IdentityId, Timestamp, TrackKey};
+use crate::domain::{Timestamp, TrackKey};
+use crate::engine::PastPage;
 use crate::identity::{Among, PastTrack, TRACKS_A_STEP};
 
 /// An embedding goes early once so many tracks have begun since its own.
@@ -12,13 +13,6 @@ const MAX_TRACKS: i64 = 2_000_000;
 const SELECT: &str = "
     SELECT track_key, camera, colourless, direction, identity, first, last
     FROM embeddings CROSS JOIN tracks ON key = track_key";
-
-/// Some kept tracks, each with its identity.
-pub struct PastPage {
-    pub tracks: Vec<(IdentityId, PastTrack)>,
-    /// Where to go on from, unless that was all.
-    pub next: Option<TrackKey>,
-}
 
 pub fn add(db: &Connection, track: &PastTrack) -> rusqlite::Result<()> {
     let bytes: &[u8] = bytemuck::cast_slice(&track.direction);
@@ -51,36 +45,33 @@ fn read(row: &Row) -> rusqlite::Result<PastTrack> {
     })
 }
 
-impl Store {
-    pub fn past_track(&self, key: TrackKey) -> Result<Option<PastTrack>, StoreError> {
-        let sql = format!("{SELECT} WHERE track_key = ?");
-        self.query(|db| db.prepare_cached(&sql)?.query_row([key], read).optional())
-    }
+pub fn of_track(db: &Connection, key: TrackKey) -> rusqlite::Result<Option<PastTrack>> {
+    let sql = format!("{SELECT} WHERE track_key = ?");
+    db.prepare_cached(&sql)?.query_row([key], read).optional()
+}
 
+pub fn page(db: &Connection, after: TrackKey, among: &Among) -> rusqlite::Result<PastPage> {
+    let sql = format!("{SELECT} WHERE track_key > ? ORDER BY track_key LIMIT ?");
+    let mut statement = db.prepare_cached(&sql)?;
+    let mut rows = statement.query(params![after, TRACKS_A_STEP as i64])?;
+    let mut page = PastPage {
+        tracks: Vec::new(),
+        next: None,
+    };
+    while let Some(row) = rows.next()? {
+        let track = read(row)?;
+        page.next = Some(track.key);
+        if among.has(&track.camera, row.get(5)?, row.get(6)?) {
+            page.tracks.push((row.get(4)?, track));
+        }
+    }
+    Ok(page)
+}
+
+impl Store {
     /// When the kept track with the lowest key ended.
     pub fn oldest_past_track(&self) -> Result<Option<Timestamp>, StoreError> {
         let sql = format!("{SELECT} ORDER BY track_key LIMIT 1");
         self.query(|db| db.query_row(&sql, [], |row| row.get(6)).optional())
-    }
-
-    /// Reads one step's worth of the tracks after a key, and gives those that are wanted.
-    pub fn past_tracks(&self, after: TrackKey, among: &Among) -> Result<PastPage, StoreError> {
-        let sql = format!("{SELECT} WHERE track_key > ? ORDER BY track_key LIMIT ?");
-        self.query(|db| {
-            let mut statement = db.prepare_cached(&sql)?;
-            let mut rows = statement.query(params![after, TRACKS_A_STEP as i64])?;
-            let mut page = PastPage {
-                tracks: Vec::new(),
-                next: None,
-            };
-            while let Some(row) = rows.next()? {
-                let track = read(row)?;
-                page.next = Some(track.key);
-                if among.has(&track.camera, row.get(5)?, row.get(6)?) {
-                    page.tracks.push((row.get(4)?, track));
-                }
-            }
-            Ok(page)
-        })
     }
 }

@@ -1,7 +1,7 @@
 //! Folds events into the `identities` and `tracks` tables, as a consumer would. What the API
 //! reports therefore always equals what the events say. Only [`super::spans`] adds to that.
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 
 use super::columns::to_json;
 use super::{cut, departed, tags};
@@ -9,12 +9,6 @@ use crate::domain::{
     Decision, EventId, EventKind, IdentityId, Occurrence, Timestamp, TrackKey, TrackSummary,
     Unmerge,
 };
-
-pub fn identity_of(db: &Connection, track: TrackKey) -> rusqlite::Result<Option<IdentityId>> {
-    db.prepare_cached("SELECT identity FROM tracks WHERE key = ?")?
-        .query_row([track], |row| row.get(0))
-        .optional()
-}
 
 /// An erasure is left to [`super::erase`], since more events follow from it.
 pub fn fold(db: &Connection, id: EventId, event: &Occurrence) -> rusqlite::Result<()> {

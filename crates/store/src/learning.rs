@@ -6,62 +6,42 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::columns::{from_json, to_json};
 use super::{Reader, StoreError};
-use crate::domain::{Sketch, Timestamp, TrackKey};
+use crate::domain::{Sketch, SteadyTime, TrackKey};
+use crate::engine::{LearningChanges, SavedModels, StoredLearning};
 use crate::identity::vector::Direction;
-use reidd_core::learning::{KeptTrack, Models, Record, State};
+use reidd_core::learning::{KeptTrack, Record};
 
-/// Learning's part of a commit.
-#[derive(Default)]
-pub struct LearningChanges {
-    /// `None` deletes one.
-    pub records: Vec<(TrackKey, Option<Record>)>,
-    pub probabilities: Vec<(TrackKey, f32)>,
-    pub state: Option<State>,
-    pub models: Option<Models>,
+pub fn write(db: &Connection, changes: &LearningChanges, now: SteadyTime) -> rusqlite::Result<()> {
+    for (key, record) in &changes.tracks {
+        match record {
+            Some(record) => db
+                .prepare_cached("INSERT OR REPLACE INTO sketches VALUES (?, ?, NULL, ?, ?, ?, ?)")?
+                .execute(params![
+                    key,
+                    now,
+                    record.crops,
+                    to_json(&record.quality)?,
+                    bytemuck::cast_slice::<_, u8>(record.embedding.bytes()),
+                    bytemuck::cast_slice::<_, u8>(&record.sketch.0),
+                ])?,
+            None => db.execute("DELETE FROM sketches WHERE track_key = ?", [key])?,
+        };
+    }
+    for (key, probability) in &changes.probabilities {
+        db.prepare_cached("UPDATE sketches SET probability = ? WHERE track_key = ?")?
+            .execute(params![probability, key])?;
+    }
+    if let Some(state) = &changes.state {
+        put(db, "state", Some(to_json(state)?.as_bytes()))?;
+    }
+    if let Some(SavedModels { current, previous }) = &changes.models {
+        put(db, "current", current.as_deref())?;
+        put(db, "previous", previous.as_deref())?;
+    }
+    Ok(())
 }
 
-impl LearningChanges {
-    pub(super) fn is_empty(&self) -> bool {
-        self.records.is_empty()
-            && self.probabilities.is_empty()
-            && self.state.is_none()
-            && self.models.is_none()
-    }
-
-    pub(super) fn write(&self, db: &Connection, now: Timestamp) -> rusqlite::Result<()> {
-        for (key, record) in &self.records {
-            match record {
-                Some(record) => db
-                    .prepare_cached(
-                        "INSERT OR REPLACE INTO sketches VALUES (?, ?, NULL, ?, ?, ?, ?)",
-                    )?
-                    .execute(params![
-                        key,
-                        now,
-                        record.crops,
-                        to_json(&record.quality)?,
-                        bytemuck::cast_slice::<_, u8>(record.embedding.bytes()),
-                        bytemuck::cast_slice::<_, u8>(&record.sketch.0),
-                    ])?,
-                None => db.execute("DELETE FROM sketches WHERE track_key = ?", [key])?,
-            };
-        }
-        for (key, probability) in &self.probabilities {
-            db.prepare_cached("UPDATE sketches SET probability = ? WHERE track_key = ?")?
-                .execute(params![probability, key])?;
-        }
-        if let Some(state) = &self.state {
-            put(db, "state", Some(to_json(state)?.into_bytes()))?;
-        }
-        if let Some(Models { current, previous }) = &self.models {
-            put(db, "current", current.as_ref().map(|it| it.to_bytes()))?;
-            put(db, "previous", previous.as_ref().map(|it| it.to_bytes()))?;
-        }
-        Ok(())
-    }
-}
-
-fn put(db: &Connection, name: &str, value: Option<Vec<u8>>) -> rusqlite::Result<usize> {
+fn put(db: &Connection, name: &str, value: Option<&[u8]>) -> rusqlite::Result<usize> {
     match value {
         Some(value) => db
             .prepare_cached("INSERT OR REPLACE INTO learning VALUES (?, ?)")?
@@ -80,7 +60,7 @@ fn get(db: &Connection, name: &str) -> rusqlite::Result<Option<Vec<u8>>> {
 pub fn prune(
     db: &Connection,
     (age, count): (Duration, usize),
-    now: Timestamp,
+    now: SteadyTime,
     most: i64,
 ) -> rusqlite::Result<usize> {
     // A long track may hold up the oldest place, so a few behind it are looked at too.
@@ -101,14 +81,6 @@ pub fn prune(
     }
 }
 
-/// What a daemon has learnt, as the store holds it.
-#[derive(Default)]
-pub struct StoredLearning {
-    pub state: State,
-    pub current: Option<Vec<u8>>,
-    pub previous: Option<Vec<u8>>,
-}
-
 fn record(row: &Row) -> rusqlite::Result<Record> {
     let bytes = |column: usize| -> rusqlite::Result<Vec<i8>> {
         Ok(bytemuck::cast_slice(row.get_ref(column)?.as_blob()?).to_vec())
@@ -126,54 +98,62 @@ fn has_tables(db: &Connection) -> rusqlite::Result<bool> {
     db.table_exists(None::<&str>, "learning")
 }
 
+pub fn read(db: &Connection) -> rusqlite::Result<StoredLearning> {
+    if !has_tables(db)? {
+        return Ok(StoredLearning::default());
+    }
+    let state = get(db, "state")?.map(|bytes| from_json(&String::from_utf8_lossy(&bytes)));
+    Ok(StoredLearning {
+        state: state.transpose()?.unwrap_or_default(),
+        models: SavedModels {
+            current: get(db, "current")?,
+            previous: get(db, "previous")?,
+        },
+    })
+}
+
+pub fn track_means(db: &Connection, track: TrackKey) -> rusqlite::Result<Option<Record>> {
+    let sql = "SELECT crops, quality, embedding, sketch FROM sketches WHERE track_key = ?";
+    db.prepare_cached(sql)?
+        .query_row([track], record)
+        .optional()
+}
+
+pub fn kept_tracks(db: &Connection, most: usize) -> rusqlite::Result<Vec<KeptTrack>> {
+    if !has_tables(db)? {
+        return Ok(Vec::new());
+    }
+    // Only an operator's decision is certain, and that outweighs the review before it.
+    let sql = "SELECT s.crops, s.quality, s.embedding, s.sketch, t.key, t.camera, t.first, t.last,
+                          t.identity, iif(t.placed, 1, coalesce(s.probability, 1))
+                   FROM sketches s JOIN tracks t ON t.key = s.track_key
+                   WHERE t.crops IS NOT NULL ORDER BY s.track_key DESC LIMIT ?";
+    let track = |row: &Row| {
+        Ok(KeptTrack {
+            record: record(row)?,
+            key: row.get(4)?,
+            camera: row.get(5)?,
+            first: row.get(6)?,
+            last: row.get(7)?,
+            identity: row.get(8)?,
+            probability: row.get(9)?,
+        })
+    };
+    let mut statement = db.prepare(sql)?;
+    let mut tracks: Vec<_> = statement
+        .query_map([most as i64], track)?
+        .collect::<Result<_, _>>()?;
+    tracks.reverse();
+    Ok(tracks)
+}
+
 impl Reader {
     pub fn learning(&self) -> Result<StoredLearning, StoreError> {
-        self.read(|db| {
-            if !has_tables(db)? {
-                return Ok(StoredLearning::default());
-            }
-            let state = get(db, "state")?.map(|it| from_json(&String::from_utf8_lossy(&it)));
-            Ok(StoredLearning {
-                state: state.transpose()?.unwrap_or_default(),
-                current: get(db, "current")?,
-                previous: get(db, "previous")?,
-            })
-        })
-    }
-
-    pub fn kept_record(&self, track: TrackKey) -> Result<Option<Record>, StoreError> {
-        let sql = "SELECT crops, quality, embedding, sketch FROM sketches WHERE track_key = ?";
-        self.read(|db| {
-            db.prepare_cached(sql)?
-                .query_row([track], record)
-                .optional()
-        })
+        self.read(read)
     }
 
     /// The latest ended tracks that have a sketch, the oldest first.
     pub fn kept_tracks(&self, most: usize) -> Result<Vec<KeptTrack>, StoreError> {
-        // Only an operator's decision is certain, and that outweighs the review before it.
-        let sql =
-            "SELECT s.crops, s.quality, s.embedding, s.sketch, t.key, t.camera, t.first, t.last,
-                          t.identity, iif(t.placed, 1, coalesce(s.probability, 1))
-                   FROM sketches s JOIN tracks t ON t.key = s.track_key
-                   WHERE t.crops IS NOT NULL ORDER BY s.track_key DESC LIMIT ?";
-        let track = |row: &Row| {
-            Ok(KeptTrack {
-                record: record(row)?,
-                key: row.get(4)?,
-                camera: row.get(5)?,
-                first: row.get(6)?,
-                last: row.get(7)?,
-                identity: row.get(8)?,
-                probability: row.get(9)?,
-            })
-        };
-        let mut tracks: Vec<_> = self.read(|db| match has_tables(db)? {
-            true => db.prepare(sql)?.query_map([most as i64], track)?.collect(),
-            false => Ok(Vec::new()),
-        })?;
-        tracks.reverse();
-        Ok(tracks)
+        self.read(|db| kept_tracks(db, most))
     }
 }

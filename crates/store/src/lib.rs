@@ -25,6 +25,7 @@ pub mod query;
 mod reader;
 mod spans;
 mod still;
+mod stored;
 mod tags;
 #[cfg(test)]
 mod tests;
@@ -33,23 +34,17 @@ mod totals;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use reidd_core::{domain, identity, report};
-use rusqlite::{Connection, OptionalExtension};
+use reidd_core::{domain, engine, identity, report};
+use rusqlite::Connection;
 
 pub use self::backup::restore;
-pub use self::commit::{
-    Action, Audit, Commit, FileMark, KeptDescriptor, KeyMark, Thumbnail, Times,
-};
-pub use self::corrections::{CorrectionChange, Earlier, Party, Undoable};
 pub use self::error::StoreError;
 pub use self::file::{FILE_NAME, draft, install};
-pub use self::learning::LearningChanges;
 pub use self::lock::LockableFolder;
 pub use self::prune::Limits;
 pub use self::reader::{Lineage, Reader, StoredEvent};
-pub use self::spans::OpenSpan;
 pub use self::totals::Zones;
-use crate::domain::{EventId, IdentityId, StoreId, TrackId, TrackKey};
+use crate::domain::StoreId;
 
 /// The characters that a URI's authority cannot hold as they are.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
@@ -57,9 +52,6 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_')
     .remove(b'.')
     .remove(b'~');
-
-/// One of the matcher's records: a key and its value.
-pub type Record = (Vec<u8>, Vec<u8>);
 
 /// The one writer.
 pub struct Store {
@@ -119,70 +111,6 @@ impl Store {
             transaction.commit().map(|()| result)
         };
         run(&mut self.db).map_err(|cause| StoreError::sqlite(&self.path, cause))
-    }
-
-    /// The id of the last event, and the times of the last commit.
-    pub fn progress(&self) -> Result<(EventId, Times), StoreError> {
-        self.query(|db| {
-            db.query_row("SELECT last_event, tick, skew FROM meta", [], |row| {
-                let tick = row.get(1)?;
-                Ok((
-                    row.get(0)?,
-                    Times {
-                        now: tick,
-                        tick,
-                        skew: row.get(2)?,
-                    },
-                ))
-            })
-        })
-    }
-
-    /// Hands the matcher's records to `restore` one at a time, in order of key. Gives `None` if
-    /// there are none.
-    pub fn with_records<T>(
-        &self,
-        restore: impl FnOnce(&mut dyn Iterator<Item = Record>) -> T,
-    ) -> Result<Option<T>, StoreError> {
-        self.query(|db| reader::with_records(db, restore))
-    }
-
-    /// What an idempotency key led to, if it is known: a track, unless there was none or its
-    /// identity was erased.
-    pub fn key(&self, key: &[u8; 16]) -> Result<Option<Option<TrackKey>>, StoreError> {
-        self.query(|db| {
-            db.prepare_cached("SELECT track_key FROM keys WHERE key = ?")?
-                .query_row([key], |row| row.get(0))
-                .optional()
-        })
-    }
-
-    /// The tracker's id of a decided track.
-    pub fn track_id(&self, track: TrackKey) -> Result<Option<TrackId>, StoreError> {
-        self.query(|db| {
-            db.prepare_cached("SELECT track FROM tracks WHERE key = ?")?
-                .query_row([track], |row| row.get(0))
-                .optional()
-        })
-    }
-
-    /// The identity that a track belongs to, once it is decided.
-    pub fn identity_of(&self, track: TrackKey) -> Result<Option<IdentityId>, StoreError> {
-        self.query(|db| history::identity_of(db, track))
-    }
-
-    /// The identity that `id` now is, if the store has any history of it.
-    pub fn resolve(&self, id: IdentityId) -> Result<Option<IdentityId>, StoreError> {
-        self.query(|db| ownership::resolve(db, id))
-    }
-
-    /// Bytes in the spool.
-    pub fn spooled_bytes(&self) -> Result<u64, StoreError> {
-        let sql = "SELECT coalesce(sum(length(message)), 0) FROM spool";
-        self.query(|db| {
-            db.query_row(sql, [], |row| row.get(0))
-                .map(i64::unsigned_abs)
-        })
     }
 
     /// Deletes spooled messages up to this one, and gives their bytes.

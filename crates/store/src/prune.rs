@@ -7,8 +7,9 @@ use std::time::Duration;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::personal::{self, Until};
-use super::{Store, StoreError, Times, Zones, departed, embeddings, learning, totals};
-use crate::domain::{IdentityId, Timestamp};
+use super::{Store, StoreError, Zones, departed, embeddings, learning, totals};
+use crate::domain::{IdentityId, SteadyTime, Timestamp};
+use crate::engine::Times;
 
 /// Rows of one table that a pass deletes at most, so that it never holds up commits for long.
 const ROWS_A_PASS: i64 = 5000;
@@ -50,7 +51,7 @@ impl Store {
     }
 
     /// Deletes what is past its limit at `now`.
-    pub fn prune(&mut self, limits: Limits, now: Timestamp) -> Result<Pruned, StoreError> {
+    pub fn prune(&mut self, limits: Limits, now: SteadyTime) -> Result<Pruned, StoreError> {
         self.write(|db| {
             let descriptors = match limits.descriptors {
                 Some(limit) => oldest_rows(db, "descriptors", limit, now)?,
@@ -103,7 +104,7 @@ fn oldest_rows(
     db: &Connection,
     table: &str,
     (age, bytes): (Duration, u64),
-    now: Timestamp,
+    now: SteadyTime,
 ) -> rusqlite::Result<usize> {
     let newest: Option<i64> = db
         .prepare_cached(&format!(
@@ -117,7 +118,7 @@ fn oldest_rows(
     let mut rows = oldest.query([ROWS_A_PASS])?;
     let mut through = 0;
     while let Some(row) = rows.next()? {
-        let stored: Timestamp = row.get(1)?;
+        let stored: SteadyTime = row.get(1)?;
         let beyond_size = newest.unwrap_or(0).abs_diff(row.get(2)?) > bytes;
         if stored >= now - if beyond_size { GRACE.min(age) } else { age } {
             break;

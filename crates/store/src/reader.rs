@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use reidd_vision::model::Calibration;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::columns::from_json;
-use super::{FileMark, KeptDescriptor, Record, StoreError, file};
+use super::{StoreError, file};
 use crate::domain::{CameraId, EventId, StoreId};
+use crate::engine::{FileMark, KeptDescriptor};
+use crate::identity::{Matcher, RestoreError, Settings};
 
 const IDLE_CONNECTIONS: usize = 4;
 
@@ -89,12 +92,13 @@ impl Reader {
         result.map_err(|cause| StoreError::sqlite(&self.path, cause))
     }
 
-    /// Like [`Store::with_records`](super::Store::with_records).
-    pub fn with_records<T>(
+    /// The matcher that wrote the store's records.
+    pub fn matcher(
         &self,
-        restore: impl FnOnce(&mut dyn Iterator<Item = Record>) -> T,
-    ) -> Result<Option<T>, StoreError> {
-        self.read(|db| with_records(db, restore))
+        settings: Settings,
+        calibration: &Calibration,
+    ) -> Result<Result<Matcher, RestoreError>, StoreError> {
+        self.read(|db| matcher(db, settings, calibration))
     }
 
     /// Closes the idle connections, so that the writer can close last and tidy its files.
@@ -138,10 +142,7 @@ impl Reader {
 
     /// The checksum of the model that the gallery was built with.
     pub fn model_checksum(&self) -> Result<Option<String>, StoreError> {
-        self.read(|db| {
-            db.query_row("SELECT checksum FROM model", [], |row| row.get(0))
-                .optional()
-        })
+        self.read(model_checksum)
     }
 
     /// The file of the model that the gallery was built with.
@@ -216,17 +217,22 @@ impl Reader {
     }
 }
 
-pub(super) fn with_records<T>(
+pub(super) fn model_checksum(db: &Connection) -> rusqlite::Result<Option<String>> {
+    db.query_row("SELECT checksum FROM model", [], |row| row.get(0))
+        .optional()
+}
+
+/// The records are read one at a time, so that they are never all in memory.
+pub(super) fn matcher(
     db: &Connection,
-    restore: impl FnOnce(&mut dyn Iterator<Item = Record>) -> T,
-) -> rusqlite::Result<Option<T>> {
+    settings: Settings,
+    calibration: &Calibration,
+) -> rusqlite::Result<Result<Matcher, RestoreError>> {
     let mut statement = db.prepare("SELECT key, value FROM records ORDER BY key")?;
     let mut failure = Ok(());
-    let mut records = statement
+    let records = statement
         .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
-        .map_while(|record| record.map_err(|cause| failure = Err(cause)).ok())
-        .peekable();
-    let restored = records.peek().is_some().then(|| restore(&mut records));
-    drop(records);
+        .map_while(|record| record.map_err(|cause| failure = Err(cause)).ok());
+    let restored = Matcher::restore(settings, calibration, records);
     failure.map(|()| restored)
 }

@@ -2,20 +2,11 @@
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use crate::domain::{BoundingBox, CameraId, IdentityId, Timestamp, TrackKey};
+use crate::domain::{CameraId, IdentityId};
+use crate::engine::OpenSpan;
 
 /// A track's `last` is written once it has moved this far, so that most crops change no more pages.
 const STEP_MILLIS: i64 = 1000;
-
-/// How far an open track has come, by the host clock.
-#[derive(Debug, Clone, Copy)]
-pub struct OpenSpan {
-    pub track_key: TrackKey,
-    pub first: Timestamp,
-    pub last: Timestamp,
-    /// Its box, if it has not moved so far.
-    pub still_at: Option<BoundingBox>,
-}
 
 /// Brings a track up to date, and its identity with it. An undecided track has no row yet.
 pub fn write(db: &Connection, span: &OpenSpan) -> rusqlite::Result<()> {

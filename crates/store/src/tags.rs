@@ -3,7 +3,6 @@
 
 use rusqlite::{Connection, params};
 
-use super::{Store, StoreError};
 use crate::domain::{IdentityId, Occurrence, Tagging};
 
 /// In order.
@@ -33,10 +32,4 @@ pub fn added_to(db: &Connection, mut event: Occurrence) -> rusqlite::Result<Occu
         *tags = of(db, subject)?;
     }
     Ok(event)
-}
-
-impl Store {
-    pub fn tags(&self, identity: IdentityId) -> Result<Vec<String>, StoreError> {
-        self.query(|db| of(db, identity))
-    }
 }

@@ -6,6 +6,5 @@ pub mod dataset;
 pub mod simulate;
 pub mod training;
 
-use reidd_core::{domain, eval, identity, learning};
-use reidd_store as store;
+use reidd_core::{domain, engine, eval, identity, learning};
 use reidd_vision::{crop, descriptor, linalg, metric, model, network, simd};

@@ -17,7 +17,7 @@ use self::parts::Parts;
 pub use self::request::Frame;
 use self::request::{Ending, Scalar, read, read_person};
 use super::App;
-use super::crops::{check_camera, check_reference, once, timing, turn_away, waited};
+use super::crops::{check_camera, check_reference, idempotency_key, timing, turn_away, waited};
 use super::extract::{Parameters, Segment};
 use super::guard::Caller;
 use super::problem::Problem;
@@ -101,7 +101,7 @@ pub async fn upload(
     let timing = timing(&app, &camera, waited).await;
     for (place, item) in (0_u64..).zip(&mut items) {
         item.timing = timing.clone();
-        item.once = once(&headers, &camera, &[&place.to_le_bytes()]);
+        item.idempotency_key = idempotency_key(&headers, &camera, &[&place.to_le_bytes()]);
     }
     let sent = Vec::from_iter(items[..people].iter().map(|item| item.track.clone()));
     let outcomes = app.pipeline.try_submit_group(items).await?;

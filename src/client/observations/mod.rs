@@ -20,6 +20,7 @@ use self::v1::{Described, Rectangle};
 pub use self::v2::{Batch, Entry};
 use super::word;
 use crate::domain::{BoundingBox, CropRef, Extras, Flag, Quality, Sketch, Timestamp};
+use crate::engine::DescribedCrop;
 use crate::model::Model;
 use crate::pipeline::{Observed, Payload, Rejection, Submission};
 
@@ -238,13 +239,14 @@ impl Entry {
         };
         item.crop = CropRef::new(crop.path, crop.reference, crop.region.map(to_box));
         let fits = |sketch: &Vec<i8>| sketch.len() == model.descriptor().sketch_len();
-        item.extras = Extras {
+        let extras = Extras {
             sketch: self.sketch.filter(fits).map(Sketch),
             warmth: self.warmth,
         };
         let own = name_of(model);
         item.payload = if crop.model == own && crop.embedding.len() == model.dimensions() {
-            Payload::Embedded(crop.embedding.into(), to_quality(crop.flags))
+            let quality = to_quality(crop.flags);
+            Payload::Described(DescribedCrop::new(crop.embedding.into(), quality, extras))
         } else {
             let other: String = crop.model.chars().take(MODEL_DIGITS).collect();
             Payload::Refused(Rejection::Other {

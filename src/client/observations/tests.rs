@@ -61,7 +61,10 @@ fn version_2_keeps_its_bytes() {
 #[test]
 fn an_entry_spooled_by_version_1_is_read() {
     let spooled = bytes("01 0467617465 010137 0a0000 01 026162 010000803f 000000 0102040304");
-    assert_eq!(Entry::decode(&spooled), Ok(batch(observation).entries.remove(0).1));
+    assert_eq!(
+        Entry::decode(&spooled),
+        Ok(batch(observation).entries.remove(0).1)
+    );
 }
 
 #[test]
@@ -81,8 +84,8 @@ fn a_hub_gets_all_that_the_edge_knew() {
         [item.first_seen, item.time, item.last_seen],
         [seen.first_seen, Some(seen.time), seen.last_seen]
     );
-    assert!(matches!(item.payload, Payload::Embedded(embedding, quality)
-        if embedding == seen.embedding && quality == seen.quality));
+    assert!(matches!(item.payload, Payload::Described(crop)
+        if crop.embedding == seen.embedding && crop.quality == seen.quality));
 }
 
 #[test]
@@ -105,7 +108,10 @@ fn a_sketch_reaches_the_hub_unless_it_is_of_another_length() {
         let sighting = Observed::Crop(observation(&model), extras.clone());
         let spooled = encode(&Entry::new(&model, sighting, false));
         let item = Entry::decode(&spooled).unwrap().into_submission(&model);
-        assert_eq!(item.extras.warmth, extras.warmth);
-        assert_eq!(item.extras.sketch, extras.sketch.filter(|_| arrives));
+        let Payload::Described(crop) = item.payload else {
+            panic!("{:?}", item.payload);
+        };
+        assert_eq!(crop.extras.warmth, extras.warmth);
+        assert_eq!(crop.extras.sketch, extras.sketch.filter(|_| arrives));
     }
 }

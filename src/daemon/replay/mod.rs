@@ -29,7 +29,8 @@ use crate::eval::cuts::Cuts;
 use crate::eval::stream::Fold;
 use crate::identity::OverlapReport;
 use crate::pipeline::{
-    Handle, LearningStatus, Options, Payload, Pipeline, Rejection, Submission, Ticket, settings,
+    Handle, LearningStatus, Mode, Options, Payload, Pipeline, Rejection, Submission, Ticket,
+    settings,
 };
 use crate::quality::QualityReport;
 use crate::report::{Kind, Report};
@@ -177,7 +178,7 @@ async fn run(
     progress: &dyn Progress,
 ) -> Result<Replayed, ReplayError> {
     let options = Options {
-        recorded: true,
+        mode: Mode::Replay,
         keep_all_events: true,
         store: STORE,
         seed: block_in_place(|| seed::of(&config, recording)),
@@ -252,7 +253,7 @@ async fn run(
 fn capture_time(config: &Config, camera: &CameraId, time: Timestamp) -> Timestamp {
     let camera = config.camera(camera);
     let offset = camera.map_or(0, |camera| camera.clock_offset.millis);
-    Timestamp::from_millis(time.as_millis() + offset)
+    time.plus_millis(offset)
 }
 
 /// Gives the track that each row joined.

@@ -14,8 +14,9 @@ use sha2::{Digest, Sha256};
 
 use crate::config::Start;
 use crate::domain::{CameraId, Timestamp};
+use crate::engine::FileMark;
 use crate::pipeline::{Handle, host_time};
-use crate::store::{FileMark, StoreError};
+use crate::store::StoreError;
 
 pub fn digest(bytes: &[u8]) -> i64 {
     i64::from_le_bytes(

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use crate::domain::{BoundingBox, Timestamp, TrackId};
+use crate::engine::FileMark;
 use crate::pipeline::Rejection;
-use crate::store::FileMark;
 
 /// How a file came to notice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

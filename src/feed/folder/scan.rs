@@ -19,8 +19,8 @@ use super::schedule::Scans;
 use super::source::Source;
 use crate::config::{After, Named};
 use crate::domain::Timestamp;
+use crate::engine::FileMark;
 use crate::pipeline::{Rejection, host_time};
-use crate::store::FileMark;
 
 const RESCAN: Duration = Duration::from_secs(10);
 /// How often the folder itself is checked for, and a troubled one scanned.

@@ -10,7 +10,7 @@ use super::reports::Frame;
 use super::tracks::Job;
 use crate::crop;
 use crate::domain::Timestamp;
-use crate::pipeline::{Once, Payload, Rejection, Submission};
+use crate::pipeline::{IdempotencyKey, Payload, Rejection, Submission};
 
 /// Within the pipeline's limit on a span. Frigate keeps something that stands still for ever.
 const LONGEST_STAY: Duration = Duration::from_secs(23 * 3600);
@@ -27,7 +27,7 @@ pub fn with_picture(job: &Job, picture: &Bytes) -> Vec<Submission> {
 pub fn without_picture(job: &Job) -> Vec<Submission> {
     let mut last = item(job, job.stay.last, Payload::SignOfLife);
     // With this key, the list cannot bring the person back.
-    (last.end, last.once) = (job.end, job.end.then(|| once(job, "end")));
+    (last.end, last.idempotency_key) = (job.end, job.end.then(|| idempotency_key(job, "end")));
     trail(job).chain([last]).collect()
 }
 
@@ -47,7 +47,7 @@ fn refusal(job: &Job, reason: &'static str, message: &str) -> Submission {
     let payload = Payload::Refused(Rejection::Other { reason, message });
     Submission {
         end: true,
-        once: Some(once(job, "end")),
+        idempotency_key: Some(idempotency_key(job, "end")),
         ..item(job, job.stay.last, payload)
     }
 }
@@ -55,9 +55,9 @@ fn refusal(job: &Job, reason: &'static str, message: &str) -> Submission {
 fn crop(job: &Job, frame: Frame, bytes: &Bytes) -> Submission {
     let mut item = item(job, frame.time, Payload::Image(bytes.clone()));
     // The list may date the last frame otherwise than the messages did.
-    item.once = Some(match job.end {
-        true => once(job, "end"),
-        false => once(job, &frame.time.to_string()),
+    item.idempotency_key = Some(match job.end {
+        true => idempotency_key(job, "end"),
+        false => idempotency_key(job, &frame.time.to_string()),
     });
     let reader = image::ImageReader::new(Cursor::new(bytes)).with_guessed_format();
     let size = reader.ok().and_then(|reader| reader.into_dimensions().ok());
@@ -94,7 +94,7 @@ fn item(job: &Job, time: Timestamp, payload: Payload) -> Submission {
 }
 
 /// `which` tells the items of one track apart.
-fn once(job: &Job, which: &str) -> Once {
+fn idempotency_key(job: &Job, which: &str) -> IdempotencyKey {
     let parts = ["frigate", job.camera.as_str(), job.id.as_str(), which];
-    Once::new(&parts.map(str::as_bytes), REMEMBERED)
+    IdempotencyKey::new(&parts.map(str::as_bytes), REMEMBERED)
 }

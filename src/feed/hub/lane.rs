@@ -113,7 +113,9 @@ impl EdgeReader {
                     steps.extend(item.map(|item| (time, (Some(item), None))));
                 }
             }
-            Err(error @ DecodeError::Malformed { .. }) => handle.count_dropped("hub", &error.into()),
+            Err(error @ DecodeError::Malformed { .. }) => {
+                handle.count_dropped("hub", &error.into())
+            }
             Err(other_version) => self.held.unreadable = Some(other_version.to_string()),
         }
         if self.held.entries == held_before && self.held.unreadable.is_none() {

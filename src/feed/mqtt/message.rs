@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::config::TopicFilter;
 use crate::crop::{self, Refusal};
 use crate::domain::TrackId;
-use crate::pipeline::{Once, Payload, Rejection, Submission};
+use crate::pipeline::{IdempotencyKey, Payload, Rejection, Submission};
 
 /// How long a message is known again if the broker repeats it.
 const REMEMBERED: Duration = Duration::from_secs(3600);
@@ -143,7 +143,7 @@ pub fn read(
         &packet.to_le_bytes(),
         bytes,
     ];
-    item.once = Some(Once::new(&parts, REMEMBERED));
+    item.idempotency_key = Some(IdempotencyKey::new(&parts, REMEMBERED));
     Ok(())
 }
 

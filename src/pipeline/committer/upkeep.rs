@@ -1,160 +1,129 @@
 //! What the committer does between commits: retention, scrubbing, and ending an outage.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Committer, HEARTBEAT, Learner, Role};
-use crate::domain::Timestamp;
-use crate::pipeline::clock::shifted;
-use crate::pipeline::{StartError, lock, startup};
+use super::driver::Driver;
+use crate::config::Config;
+use crate::domain::{Skew, SteadyTime, Timestamp};
+use crate::engine::Times;
+use crate::pipeline::{Shared, StartError, startup};
 use crate::store::Limits;
 
+/// From one pass to the next, unless it left work.
+const INTERVAL: Duration = Duration::from_secs(1);
 /// The write-ahead log holds old copies of pages, with the embeddings of people who have since
 /// expired. Traffic soon overwrites it; after this long with none, it is emptied.
 const QUIET: Duration = Duration::from_secs(20);
-
-const WATCH: Duration = Duration::from_secs(10);
+/// How often the cameras' quality is looked at.
+const QUALITY_INTERVAL: Duration = Duration::from_secs(10);
 
 pub struct Upkeep {
-    /// When the cameras' quality was last looked at.
-    watched: Instant,
-    /// When to do it next, by the host. A recording goes by `pruned` as well.
-    next: Instant,
-    /// The time of the last pass, on the steady timeline.
-    pruned: Timestamp,
-    /// Whether the write-ahead log has been written since it was last emptied.
-    written: bool,
-    /// Whether an erasure may have yet to be cleared from the files.
-    unscrubbed: bool,
+    shared: Arc<Shared>,
+    keep_all_events: bool,
+    next_pass: Instant,
+    /// The engine's time at the last pass. That of a replay runs far faster than the clock.
+    last_pass: SteadyTime,
+    next_scrub: Instant,
+    next_quality_check: Instant,
+    /// When the write-ahead log was last written by a pass, and when it was last emptied.
+    log_written: Instant,
+    log_emptied: Option<Instant>,
 }
 
 impl Upkeep {
-    pub fn new() -> Self {
+    pub fn new(shared: Arc<Shared>, keep_all_events: bool) -> Self {
+        let now = Instant::now();
         Self {
-            watched: Instant::now(),
-            next: Instant::now(),
-            pruned: Timestamp::MIN,
-            written: true,
-            unscrubbed: true,
+            shared,
+            keep_all_events,
+            next_pass: now,
+            last_pass: SteadyTime::MIN,
+            next_scrub: now,
+            next_quality_check: now + QUALITY_INTERVAL,
+            log_written: now,
+            log_emptied: None,
         }
     }
 
-    pub fn patience(&self) -> Duration {
-        self.next
-            .saturating_duration_since(Instant::now())
-            .clamp(Duration::from_millis(1), HEARTBEAT)
+    pub fn timeout(&self) -> Duration {
+        let wait = self.next_pass.saturating_duration_since(Instant::now());
+        wait.max(Duration::from_millis(1))
     }
 
-    pub fn committed(&mut self) {
-        self.written = true;
-    }
-
-    pub fn failed(&mut self) {
-        self.next = Instant::now() + HEARTBEAT;
-    }
-}
-
-impl Committer {
     /// Call it only while no item waits for a commit.
-    pub(super) fn keep_up(&mut self) {
-        let recording_moved_on =
-            self.shared.clock.is_none() && self.times.now > self.upkeep.pruned + QUIET;
-        if Instant::now() < self.upkeep.next && !recording_moved_on {
+    pub fn run_if_due(&mut self, driver: &mut Driver) {
+        let (now, engine_time) = (Instant::now(), driver.engine().times().now);
+        if now < self.next_pass && engine_time <= self.last_pass + QUIET {
             return;
         }
-        (self.upkeep.next, self.upkeep.pruned) = (Instant::now() + HEARTBEAT, self.times.now);
-        if let Err(failure) = self.recover().and_then(|()| self.prune()) {
-            self.fail(failure.to_string());
-        } else if self.upkeep.unscrubbed {
-            self.scrub();
+        (self.next_pass, self.last_pass) = (now + INTERVAL, engine_time);
+        if let Err(failure) = driver.recover().and_then(|()| self.prune(driver)) {
+            driver.fail(failure.to_string());
+        } else if driver.needs_scrubbing && now >= self.next_scrub {
+            driver.scrub();
+            self.next_scrub = now + QUIET;
         }
-        if self.shared.clock.is_some() && self.learns() {
-            self.learn_if_due();
-        }
-        self.save_refusals();
-        if self.upkeep.watched.elapsed() > WATCH {
+        self.shared.save_refusals();
+        if now >= self.next_quality_check {
             if let Err(failure) = self.shared.look_for_still_objects() {
                 tracing::debug!("still objects were not looked for: {failure}");
             }
             // Notices are logged even if no one asks for the status.
             self.shared.quality();
-            self.upkeep.watched = Instant::now();
+            self.next_quality_check = now + QUALITY_INTERVAL;
         }
     }
 
-    fn recover(&mut self) -> Result<(), StartError> {
-        if self.outage().is_err() {
-            self.store.probe()?;
-            let config = self.shared.config.borrow().clone();
-            self.matcher = startup::restore(&self.store, &config, &self.shared.model)?;
-            self.matcher.reseed(rand::random());
-            let fitting = self.learner.fitting;
-            self.learner =
-                Learner::restore(&self.shared.reader, &self.shared.model, &self.matcher)?;
-            self.learner.fitting = fitting;
-            if let Role::Edge(edge) = &mut self.role {
-                edge.bytes = self.store.spooled_bytes()?;
-            }
-            // A commit that failed only in its sync may have taken effect.
-            self.shared
-                .last_event
-                .send_replace(self.store.progress()?.0);
-            self.shared.board.posts().identities = self.matcher.len();
-            *lock(&self.shared.outage) = None;
-            self.store_alarm.clear();
-            let _ = self.follow_learning_switch();
-        }
-        Ok(())
-    }
-
-    fn prune(&mut self) -> Result<(), StartError> {
-        let config = self.shared.config.borrow().clone();
-        let (events, descriptors, learning) =
-            (&config.events, &config.descriptors, &config.learning);
-        let limits = Limits {
-            events: match self.keep_all_events {
-                true => (Duration::MAX, u64::MAX),
-                false => (events.retention.0, events.max_bytes.0),
-            },
-            descriptors: descriptors
-                .keep
-                .then_some((descriptors.retention.0, descriptors.max_bytes.0)),
-            sketches: (self.learns()).then_some((learning.retention.0, learning.max_tracks.get())),
-            thumbnails: config.thumbnails,
-            history: config.history.keep.map(|keep| keep.0),
-            totals_since: match self.keep_all_events {
-                true => Timestamp::MIN,
-                // By the slower of the two clocks, so that one wrong date cannot cost months.
-                false => {
-                    shifted(self.times.now, -self.times.skew.max(0)) - config.reports.retention.0
-                }
-            },
-        };
-        let counted = self.store.count_departed(&config.zones(), self.times)?;
-        let pruned = self.store.prune(limits, self.times.now)?;
+    fn prune(&mut self, driver: &mut Driver) -> Result<(), StartError> {
+        let (config, times) = (self.shared.config(), driver.engine().times());
+        let counted = driver.store.count_departed(&config.zones(), times)?;
+        let pruned = driver.store.prune(self.limits(&config, times), times.now)?;
         if pruned.more || counted.more {
-            self.upkeep.next = Instant::now();
+            self.next_pass = Instant::now();
         }
         if pruned.any || counted.any {
-            self.upkeep.written = true;
-        } else if self.upkeep.written && self.last_commit.elapsed() > QUIET {
-            // A failure is left for the next commit to find, and a reader is not waited for twice.
-            self.upkeep.written = !self.store.empty_write_ahead_log().unwrap_or(false);
-            self.last_commit = Instant::now();
+            self.log_written = Instant::now();
+        } else {
+            self.empty_log_if_quiet(driver);
         }
         Ok(())
     }
 
-    /// A failure here is no outage, since commits may well go on. It is tried again until it works.
-    pub(super) fn scrub(&mut self) {
-        let obstacle = match self.store.empty_write_ahead_log() {
-            Ok(true) => return self.upkeep.unscrubbed = false,
-            Ok(false) => "a long read of the store is in the way".to_owned(),
-            Err(failure) => failure.to_string(),
+    fn empty_log_if_quiet(&mut self, driver: &mut Driver) {
+        let written = self.log_written.max(driver.last_commit);
+        if self.log_emptied < Some(written) && driver.last_commit.elapsed() > QUIET {
+            // A failure is left for the next commit to find.
+            if driver.store.empty_write_ahead_log().unwrap_or(false) {
+                self.log_emptied = Some(Instant::now());
+            } else {
+                // A reader that is in the way is not waited for at every pass.
+                driver.last_commit = Instant::now();
+            }
+        }
+    }
+
+    fn limits(&self, config: &Config, times: Times) -> Limits {
+        let (events, descriptors, learning) =
+            (&config.events, &config.descriptors, &config.learning);
+        // By the slower of the two clocks, so that one wrong date cannot cost months.
+        let earliest_now = times.skew.max(Skew::ZERO).to_host(times.now);
+        let (events, totals_since) = match self.keep_all_events {
+            true => ((Duration::MAX, u64::MAX), Timestamp::MIN),
+            false => (
+                (events.retention.0, events.max_bytes.0),
+                earliest_now - config.reports.retention.0,
+            ),
         };
-        self.store_alarm.notice(format!(
-            "erased data may still be in the state files: {obstacle}; trying again"
-        ));
-        self.upkeep.unscrubbed = true;
-        self.upkeep.next = Instant::now() + QUIET;
+        Limits {
+            events,
+            descriptors: (descriptors.keep)
+                .then_some((descriptors.retention.0, descriptors.max_bytes.0)),
+            sketches: startup::learns(config)
+                .then_some((learning.retention.0, learning.max_tracks.get())),
+            thumbnails: config.thumbnails,
+            history: config.history.keep.map(|keep| keep.0),
+            totals_since,
+        }
     }
 }

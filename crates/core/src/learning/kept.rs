@@ -1,19 +1,33 @@
 //! What is kept of a track for learning: about 4.3 kB, and no pixels.
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use crate::domain::{CameraId, Flag, IdentityId, Quality, Sketch, Timestamp, TrackKey};
 use crate::identity::ViewName;
 use crate::identity::vector::Direction;
 use crate::model::Addition;
 
 /// Means over a track's crops.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub crops: u32,
     /// The flags that most of them had.
     pub quality: Quality,
     /// Under the configured model, with nothing learnt.
+    #[serde(
+        serialize_with = "write_direction",
+        deserialize_with = "read_direction"
+    )]
     pub embedding: Direction,
     pub sketch: Sketch,
+}
+
+fn write_direction<S: Serializer>(direction: &Direction, output: S) -> Result<S::Ok, S::Error> {
+    direction.bytes().serialize(output)
+}
+
+fn read_direction<'de, D: Deserializer<'de>>(input: D) -> Result<Direction, D::Error> {
+    Ok(Direction::from_bytes(Vec::deserialize(input)?.into_iter()))
 }
 
 impl Record {

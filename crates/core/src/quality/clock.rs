@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::Timestamp;
+use crate::domain::SteadyTime;
 
 /// A reading is the least delay over at least so many crops and seconds.
 const CROPS: u32 = 20;
@@ -13,7 +13,7 @@ const SECONDS: f64 = 120.0;
 pub struct ClockWatch {
     /// The reading under way: its start, its crops and their least delay.
     #[serde(skip)]
-    window: Option<(Timestamp, u32, f64)>,
+    window: Option<(SteadyTime, u32, f64)>,
     pub latest: Option<f64>,
     /// The smallest reading so far, in size.
     pub best: Option<f64>,
@@ -21,7 +21,7 @@ pub struct ClockWatch {
 
 impl ClockWatch {
     /// Says whether that completes a reading.
-    pub fn see(&mut self, now: Timestamp, delay: f64) -> bool {
+    pub fn see(&mut self, now: SteadyTime, delay: f64) -> bool {
         let (start, crops, least) = self.window.get_or_insert((now, 0, delay));
         (*crops, *least) = (*crops + 1, least.min(delay));
         if *crops >= CROPS && now.seconds_since(*start) >= SECONDS {

@@ -4,9 +4,8 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use crate::domain::{Embedding, Timestamp};
+use crate::domain::{Embedding, SteadyTime};
 
 /// A frozen frame may hold this many people.
 const REMEMBERED: usize = 32;
@@ -23,14 +22,23 @@ pub struct FreezeWatch {
     repeated: BTreeSet<u64>,
     repeats: u32,
     /// When the last new picture came, and the last of any.
-    changed: Timestamp,
-    latest: Timestamp,
+    changed: SteadyTime,
+    latest: SteadyTime,
+}
+
+/// FNV-1a, taking a value at a time. Only chance can make two embeddings collide, so it need not be
+/// a cryptographic hash.
+pub fn digest(embedding: &Embedding) -> u64 {
+    const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
+    const PRIME: u64 = 0x0100_0000_01b3;
+    let bits = embedding.as_slice().iter().map(|value| value.to_bits());
+    bits.fold(OFFSET_BASIS, |hash, bits| {
+        (hash ^ u64::from(bits)).wrapping_mul(PRIME)
+    })
 }
 
 impl FreezeWatch {
-    pub fn see(&mut self, time: Timestamp, embedding: &Embedding) {
-        let hash = Sha256::digest(bytemuck::cast_slice::<_, u8>(embedding.as_slice()));
-        let digest = u64::from_le_bytes(*hash.first_chunk().expect("a hash has 32 bytes"));
+    pub fn see(&mut self, time: SteadyTime, digest: u64) {
         self.latest = time;
         if self.digests.contains(&digest) || self.repeated.contains(&digest) {
             self.repeats = self.repeats.saturating_add(1);

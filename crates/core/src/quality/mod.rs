@@ -8,6 +8,7 @@ mod clock;
 mod frozen;
 mod notices;
 mod report;
+mod sample;
 mod still;
 #[cfg(test)]
 mod tests;
@@ -15,13 +16,14 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use report::{CameraQuality, Figures, QualityReport};
+pub use sample::Sample;
 use serde::{Deserialize, Serialize};
 
 use self::camera::Counts;
 use self::clock::ClockWatch;
 use self::frozen::FreezeWatch;
 use self::still::StillObjects;
-use crate::domain::{CameraId, Embedding, Timestamp, TrackKey};
+use crate::domain::{CameraId, SteadyTime, TrackKey};
 use crate::identity::Review;
 use crate::report::StillObject;
 
@@ -76,16 +78,33 @@ impl Monitor {
         self.cameras.retain(|id, _| keep(id));
     }
 
-    pub fn see_crop(&mut self, camera: &CameraId, time: Timestamp, embedding: &Embedding) {
+    pub fn see(&mut self, sample: Sample) {
+        match sample {
+            Sample::Crop {
+                camera,
+                time,
+                digest,
+            } => self.see_crop(&camera, time, digest),
+            Sample::Delay {
+                camera,
+                arrived,
+                seconds,
+            } => self.see_delay(&camera, arrived, seconds),
+            Sample::Warmth { track, warmth } => self.see_warmth(track, warmth),
+            Sample::Review(review) => self.see_review(&review),
+        }
+    }
+
+    fn see_crop(&mut self, camera: &CameraId, time: SteadyTime, digest: u64) {
         let watch = &mut self.camera(camera).freeze;
         let was_moving = watch.is_moving();
-        watch.see(time, embedding);
+        watch.see(time, digest);
         if !(was_moving && watch.is_moving()) {
             self.changed.insert(camera.clone());
         }
     }
 
-    pub fn see_warmth(&mut self, track: TrackKey, warmth: i8) {
+    fn see_warmth(&mut self, track: TrackKey, warmth: i8) {
         let sum = self.warmth.entry(track).or_default();
         *sum = sum.saturating_add(warmth.into());
         if self.warmth.len() > MAX_WAITING {
@@ -93,8 +112,7 @@ impl Monitor {
         }
     }
 
-    /// Takes the seconds from a live crop's own time to its arrival, at `now`.
-    pub fn see_delay(&mut self, camera: &CameraId, now: Timestamp, seconds: f64) {
+    fn see_delay(&mut self, camera: &CameraId, now: SteadyTime, seconds: f64) {
         if self.camera(camera).clock.see(now, seconds) {
             self.changed.insert(camera.clone());
         }
@@ -116,7 +134,7 @@ impl Monitor {
         }
     }
 
-    pub fn see_review(&mut self, review: &Review) {
+    fn see_review(&mut self, review: &Review) {
         let warmth = self.warmth.remove(&review.key);
         self.camera(&review.camera).counts.add(review, warmth);
         self.changed.insert(review.camera.clone());

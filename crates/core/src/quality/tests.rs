@@ -6,8 +6,8 @@ fn id(name: &str) -> CameraId {
     name.parse().unwrap()
 }
 
-fn at(seconds: i64) -> Timestamp {
-    Timestamp::from_millis(1000 * seconds)
+fn at(seconds: u64) -> SteadyTime {
+    SteadyTime::MIN + std::time::Duration::from_secs(seconds)
 }
 
 /// Changes a sound track's review, and its warmth.
@@ -106,10 +106,14 @@ fn the_figures_are_the_means_of_the_reviews() {
 fn a_frozen_frame_of_three_people_is_noticed_until_it_moves() {
     let mut monitor = Monitor::default();
     for second in 0..120 {
-        monitor.see_crop(&id("a"), at(second), &vec![(second % 3) as f32].into());
+        monitor.see(Sample::crop(
+            id("a"),
+            at(second),
+            &vec![(second % 3) as f32].into(),
+        ));
     }
     assert_eq!(cause(&monitor, "a"), Some(Cause::FrozenPicture));
-    monitor.see_crop(&id("a"), at(120), &vec![7.0].into());
+    monitor.see(Sample::crop(id("a"), at(120), &vec![7.0].into()));
     assert_eq!(cause(&monitor, "a"), None);
 }
 
@@ -137,13 +141,17 @@ fn restarted(monitor: &mut Monitor) -> Monitor {
 fn a_frozen_picture_and_a_drifting_clock_last_through_a_restart() {
     let mut monitor = Monitor::default();
     for second in 0..3600 {
-        monitor.see_crop(&id("a"), at(second), &vec![(second % 3) as f32].into());
+        monitor.see(Sample::crop(
+            id("a"),
+            at(second),
+            &vec![(second % 3) as f32].into(),
+        ));
         monitor.see_delay(&id("b"), at(second), 0.005 * second as f64);
     }
     let mut monitor = restarted(&mut monitor);
     assert_eq!(cause(&monitor, "b"), Some(Cause::ClockDrift));
-    monitor.see_crop(&id("a"), at(3700), &vec![1.0].into());
+    monitor.see(Sample::crop(id("a"), at(3700), &vec![1.0].into()));
     assert_eq!(cause(&monitor, "a"), Some(Cause::FrozenPicture));
-    monitor.see_crop(&id("a"), at(3701), &vec![7.0].into());
+    monitor.see(Sample::crop(id("a"), at(3701), &vec![7.0].into()));
     assert_eq!(cause(&restarted(&mut monitor), "a"), None);
 }

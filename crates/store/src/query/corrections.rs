@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::cut;
 use crate::columns::from_json;
 use crate::domain::{EventId, IdentityId, Timestamp, TrackKey};
-use crate::{Earlier, Reader, StoreError};
+use crate::engine::Earlier;
+use crate::{Reader, StoreError};
 
 /// A page of the corrections of live identities that have not been undone, newest first.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -46,12 +46,12 @@ fn expired() -> (TempDir, Store) {
         embeddings: [1, 2, 3].map(past).into(),
         ..pictures(&[1, 2, 3])
     };
-    store.commit(&commit, Times::default()).unwrap();
+    store.commit(&commit).unwrap();
     (dir, store)
 }
 
 fn rows_after(store: &mut Store, limits: Limits, hours: u32) -> [i64; 6] {
-    let now = Timestamp::MIN + hours * HOUR;
+    let now = SteadyTime::MIN + hours * HOUR;
     store
         .count_departed(
             &Zones::new(),
@@ -119,7 +119,7 @@ fn history_goes_when_it_is_turned_off_or_its_identity_is_erased() {
 fn history_keeps_only_what_the_next_model_can_read() {
     let (_dir, mut store) = expired();
     let mut after = |commit: Commit| {
-        store.commit(&commit, Times::default()).unwrap();
+        store.commit(&commit).unwrap();
         store
             .past_track(TrackKey::new(1))
             .unwrap()

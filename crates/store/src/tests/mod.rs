@@ -10,7 +10,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::*;
-use crate::domain::{Event, Occurrence, Quality, Timestamp};
+use crate::domain::{
+    Event, EventId, IdentityId, Occurrence, Quality, SteadyTime, Timestamp, TrackKey,
+};
+use crate::engine::{Commit, KeptDescriptor, Stored, Thumbnail, Times};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -49,13 +52,10 @@ fn departed(kind: &str, subject: u64) -> Occurrence {
 
 fn commit(store: &mut Store, events: Vec<Occurrence>) {
     store
-        .commit(
-            &Commit {
-                events,
-                ..Commit::default()
-            },
-            Times::default(),
-        )
+        .commit(&Commit {
+            events,
+            ..Commit::default()
+        })
         .unwrap();
 }
 
@@ -72,6 +72,10 @@ fn kinds(store: &Store) -> Vec<String> {
         .iter()
         .map(|event| kind(event).rsplit('.').next().unwrap().to_owned())
         .collect()
+}
+
+fn identity_of(store: &Store, track: u64) -> Option<IdentityId> {
+    Some(store.track(TrackKey::new(track)).unwrap()?.identity)
 }
 
 fn count(store: &Store, table: &str) -> i64 {
@@ -112,7 +116,7 @@ fn merges_lead_to_the_last_successor() {
         created.chain([merged(2, 1), merged(3, 2)]).collect(),
     );
     assert_eq!(store.resolve(who(1)).unwrap(), Some(who(3)));
-    assert_eq!(store.identity_of(TrackKey::new(1)).unwrap(), Some(who(3)));
+    assert_eq!(identity_of(&store, 1), Some(who(3)));
     assert_eq!(store.resolve(who(9)).unwrap(), None);
     let first = &store.reader().events_after(EventId::new(0), 1).unwrap()[0];
     assert!(
@@ -125,9 +129,7 @@ fn merges_lead_to_the_last_successor() {
 #[test]
 fn erasure_redacts_every_event_of_the_person_and_no_other() {
     let (_dir, mut store) = open();
-    store
-        .commit(&pictures(&[1, 2, 3, 4]), Times::default())
-        .unwrap();
+    store.commit(&pictures(&[1, 2, 3, 4])).unwrap();
     commit(
         &mut store,
         vec![
@@ -171,13 +173,10 @@ fn deleting_leaves_no_trace_of_rows_that_moved_between_pages() {
         let deleted = (0..=255).step_by(2).map(|key| (vec![key], None)).collect();
         for records in [written, deleted] {
             store
-                .commit(
-                    &Commit {
-                        records,
-                        ..Commit::default()
-                    },
-                    Times::default(),
-                )
+                .commit(&Commit {
+                    records,
+                    ..Commit::default()
+                })
                 .unwrap();
         }
         assert!(store.empty_write_ahead_log().unwrap());
@@ -190,7 +189,7 @@ fn deleting_leaves_no_trace_of_rows_that_moved_between_pages() {
 #[test]
 fn history_lasts_as_long_as_its_events_and_thumbnails_as_long_as_the_identity() {
     let (_dir, mut store) = open();
-    store.commit(&pictures(&[1, 2]), Times::default()).unwrap();
+    store.commit(&pictures(&[1, 2])).unwrap();
     commit(
         &mut store,
         vec![
@@ -211,7 +210,7 @@ fn history_lasts_as_long_as_its_events_and_thumbnails_as_long_as_the_identity() 
         .count_departed(&Zones::new(), Times::default())
         .unwrap();
     let mut counts_at = |now| {
-        store.prune(limits, Timestamp::MIN + now).unwrap();
+        store.prune(limits, SteadyTime::MIN + now).unwrap();
         [
             "events",
             "identities",
@@ -247,7 +246,7 @@ fn the_oldest_events_go_once_there_are_too_many_bytes() {
         history: None,
         totals_since: Timestamp::MIN,
     };
-    store.prune(limits, Timestamp::MIN + HOUR).unwrap();
+    store.prune(limits, SteadyTime::MIN + HOUR).unwrap();
     let kept = store.reader().events_after(EventId::new(0), 100).unwrap();
     assert_eq!(kept.len(), 3000 / (kept[0].line.len() + 1) + 1);
     assert_eq!(kept.last().unwrap().id, EventId::new(50));
@@ -261,7 +260,7 @@ fn a_track_keeps_only_a_few_descriptors() {
         kept.time = Timestamp::from_millis(500 * place as i64);
     }
     let each_second = commit.descriptors.iter().step_by(2).take(8);
-    store.commit(&commit, Times::default()).unwrap();
+    store.commit(&commit).unwrap();
     assert_eq!(
         store.reader().kept_descriptors().unwrap(),
         Vec::from_iter(each_second.cloned())
@@ -312,10 +311,10 @@ fn what_was_kept_after_a_cut_is_erased_with_the_next_person() {
     let (_dir, mut store) = open();
     let mut before = crops(&[(1, 90, true), (1, 92, true), (1, 94, false), (1, 96, false)]);
     before.events = vec![decided("created", 1, 1, None)];
-    store.commit(&before, Times::default()).unwrap();
+    store.commit(&before).unwrap();
     let mut noticed = crops(&[(2, 98, false)]);
     noticed.events = vec![cut(1, 1, 92, 2), decided("created", 2, 2, None)];
-    store.commit(&noticed, Times::default()).unwrap();
+    store.commit(&noticed).unwrap();
     assert_eq!(thumbnails(&store, &[1, 2]), [None, Some(94)]);
     assert_eq!(descriptor_tracks(&store), [1, 1, 2, 2, 2]);
 
@@ -337,7 +336,7 @@ fn cuts_in_one_commit_pass_crops_along_and_leave_the_first_person_theirs() {
         cut(2, 2, 94, 3),
         decided("created", 3, 3, None),
     ];
-    store.commit(&all, Times::default()).unwrap();
+    store.commit(&all).unwrap();
     assert_eq!(thumbnails(&store, &[1, 2, 3]), [Some(90), None, Some(98)]);
     assert_eq!(
         descriptor_tracks(&store),
@@ -362,7 +361,7 @@ fn a_cut_takes_back_the_time_of_a_decision_made_after_it() {
     );
     assert_eq!(identity["first_seen"], json!(second(90)));
     assert_eq!((&track["crops"], &track["next"]), (&json!(2), &json!("2")));
-    assert_eq!(store.identity_of(TrackKey::new(2)).unwrap(), Some(who(2)));
+    assert_eq!(identity_of(&store, 2), Some(who(2)));
 }
 
 #[test]

@@ -322,10 +322,7 @@ impl Site {
         let owners = self.tracks.iter().map(|(key, it)| (*key, Some(it.owner)));
         assert_eq!(folded, owners.collect());
         for (key, owner) in folded {
-            assert_eq!(
-                self.store.identity_of(TrackKey::new(key)).unwrap(),
-                owner.map(who)
-            );
+            assert_eq!(identity_of(&self.store, key), owner.map(who));
         }
     }
 

@@ -10,10 +10,10 @@ use super::recording::{Capture, Recording};
 use crate::dataset::Row;
 use crate::descriptor::DescribeError;
 use crate::domain::{Embedding, Progress, Sketch};
+use crate::engine::KeptDescriptor;
 use crate::identity::Settings;
 use crate::learning::{Keeper, KeptTrack, Shown};
 use crate::model::{Calibration, Embedder, Model};
-use crate::store::KeptDescriptor;
 use crate::training::{TrainingError, read_crop};
 
 /// Only the latest crops are used, up to this many, which bounds time and memory.
