@@ -1,5 +1,6 @@
 mod departed;
 mod ownership;
+mod simulation;
 
 use std::fs;
 use std::time::Duration;
