@@ -23,6 +23,8 @@ pub const TAKES_A_TRACK: &str = "(type = 'reidd.identity.reassigned'
 /// The event holds one of the identity's ids, whoever's it is. It needs [`names`] as `:names`.
 pub const NAMES_IT: &str = "(line ->> '$.subject' IN (SELECT value FROM json_each(:names))
     OR line ->> '$.data.from' IN (SELECT value FROM json_each(:names))
+    OR EXISTS (SELECT 1 FROM json_each(line, '$.data.merged_ids') merged
+               WHERE merged.value IN (SELECT value FROM json_each(:names)))
     OR line ->> '$.data.runner_up.identity' IN (SELECT value FROM json_each(:names)))";
 
 /// The event's `previous` gives the camera and time of another track of an identity. `identity` is

@@ -128,6 +128,36 @@ fn merges_lead_to_the_last_successor() {
 }
 
 #[test]
+fn erasure_redacts_an_undone_merge_that_lists_the_id() {
+    let (_dir, mut store) = open();
+    let unmerged = |id, from, merged_ids: &[u64]| {
+        let merged_ids = Vec::from_iter(merged_ids.iter().copied().map(who));
+        let data = json!({ "from": who(from), "merged_ids": merged_ids, "by": "operator" });
+        event("unmerged", id, data)
+    };
+    let mut events = Vec::from_iter((1..=3).map(|id| decided("created", id, id, None)));
+    events.extend([
+        merged(2, 1),
+        merged(3, 2),
+        unmerged(2, 3, &[1]),
+        decided("reassigned", 2, 1, Some(3)),
+        decided("reassigned", 2, 2, Some(3)),
+        unmerged(1, 2, &[]),
+        decided("reassigned", 1, 1, Some(2)),
+        departed("erased", 1),
+    ]);
+    commit(&mut store, events);
+    let events = store.reader().events_after(EventId::new(0), 100).unwrap();
+    let naming = events
+        .iter()
+        .filter(|event| event.line.contains(&format!("\"{}\"", who(1))));
+    assert_eq!(
+        Vec::from_iter(naming.map(|event| &event.kind)),
+        ["reidd.identity.erased"]
+    );
+}
+
+#[test]
 fn erasure_redacts_every_event_of_the_person_and_no_other() {
     let (_dir, mut store) = open();
     store.commit(&pictures(&[1, 2, 3, 4])).unwrap();
