@@ -19,6 +19,7 @@ use sha2::{Digest, Sha256};
 
 pub use self::retry::Retry;
 use crate::config::Address;
+use crate::engine::PositionKey;
 use crate::pipeline::{Handle, Rejection};
 use crate::store::{Reader, StoreError};
 
@@ -89,10 +90,10 @@ pub async fn read_store<T: Send + 'static>(
     Err(Rejection::Unavailable { cause })
 }
 
-/// What a feed or sink last saved under this name.
-pub async fn position(handle: &Handle, name: &str) -> Result<Option<String>, Rejection> {
-    let name = name.to_owned();
-    read_store(handle, move |reader| reader.position(&name)).await
+/// What a feed or sink last saved under this key.
+pub async fn position(handle: &Handle, key: &PositionKey) -> Result<Option<String>, Rejection> {
+    let key = key.clone();
+    read_store(handle, move |reader| reader.position(&key)).await
 }
 
 /// A user's name for something, as one harmless word of a topic, a subject or a client id. A plain

@@ -17,6 +17,7 @@ use tokio::time::timeout;
 use super::inbox::{self, Inbox, Slot};
 use super::{ClientError, position, tls, word};
 use crate::config::{Address, Broker};
+use crate::engine::PositionKey;
 use crate::pipeline::{Handle, Rejection};
 
 /// The most that MQTT allows. With any less, a larger message would break the connection before it
@@ -82,8 +83,10 @@ impl Connection {
         role: &str,
         topics: &[String],
     ) -> Result<Self, ClientError> {
-        let name = format!("subscriptions/{role}");
-        let earlier = position(handle, &name).await?.unwrap_or_default();
+        let key = PositionKey::Subscriptions {
+            role: role.to_owned(),
+        };
+        let earlier = position(handle, &key).await?.unwrap_or_default();
         let mut options = options(handle, broker, role)?;
         options.set_clean_session(false);
         let connection = Self::open(handle, broker, options).await?;
@@ -93,7 +96,7 @@ impl Connection {
             }
         }
         connection.subscribe(topics);
-        handle.save_position(name, topics.join("\n"));
+        handle.save_position(key, topics.join("\n"));
         Ok(connection)
     }
 

@@ -15,7 +15,7 @@ use crate::config::Config;
 use crate::domain::{
     CameraId, CropRef, EndReason, EventId, EventKind, Occurrence, StoreId, Timestamp,
 };
-use crate::engine::Engine;
+use crate::engine::{Engine, PositionKey};
 use crate::learning::State;
 use crate::store::{Reader, StoreError};
 
@@ -118,7 +118,7 @@ impl Posts {
     }
 
     /// The positions to save for the cameras whose latest refusals have changed.
-    pub fn take_changed_refusals(&mut self) -> Vec<(String, String)> {
+    pub fn take_changed_refusals(&mut self) -> Vec<(PositionKey, String)> {
         let mut positions = Vec::new();
         self.refusals.retain(|camera, saved| {
             let current = (self.cameras.get(camera).map(Refusals::of)).unwrap_or_default();

@@ -186,8 +186,8 @@ impl Pipeline {
         });
         (shared.board.posts()).restore_refusals(&shared.reader)?;
         let handle = Handle(shared.clone());
-        let (name, value) = reach.position();
-        handle.save_position(name, value);
+        let (key, value) = reach.position();
+        handle.save_position(key, value);
         let backlog = handle.backlog();
         let (tell_drained, drained) = oneshot::channel();
         let mut pipeline = Self {

@@ -6,20 +6,17 @@ use std::time::Duration;
 use super::{Fault, Handle, Shared, host_time, lock};
 use crate::config::Config;
 use crate::domain::CameraId;
+use crate::engine::PositionKey;
 use crate::quality::{Monitor, QualityReport};
 use crate::store::{Reader, StoreError};
 
 /// The notice of a still object lasts this long after it was last seen, since detectors often lose one.
 const STILL_OBJECT_LASTS: Duration = Duration::from_secs(600);
 
-pub fn position_name(camera: &CameraId) -> String {
-    format!("quality {camera}")
-}
-
 pub fn restore(store: &Reader, config: &Config) -> Result<Monitor, StoreError> {
     let mut monitor = Monitor::default();
     for camera in &config.cameras {
-        if let Some(saved) = store.position(&position_name(&camera.id))? {
+        if let Some(saved) = store.position(&PositionKey::Quality(camera.id.clone()))? {
             monitor.restore(&camera.id, &saved);
         }
     }

@@ -11,9 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::{Handle, host_time, lock};
 use crate::config::Config;
 use crate::domain::Timestamp;
+use crate::engine::PositionKey;
 use crate::store::{Store, StoreError};
-
-const POSITION: &str = "search-reach";
 
 /// How far back a search can look.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -43,7 +42,10 @@ impl Reach {
         config: &Config,
         model_changed: bool,
     ) -> Result<Self, StoreError> {
-        let (now, saved) = (host_time(), store.reader().position(POSITION)?);
+        let (now, saved) = (
+            host_time(),
+            store.reader().position(&PositionKey::SearchReach)?,
+        );
         if model_changed {
             return Ok(Self::new(config, now));
         }
@@ -80,10 +82,10 @@ impl Reach {
         Self { since, ..self }
     }
 
-    /// Its name and value among the store's positions.
-    pub(super) fn position(self) -> (String, String) {
+    /// Its key and value among the store's positions.
+    pub(super) fn position(self) -> (PositionKey, String) {
         let text = serde_json::to_string(&self).expect("it is a time and two numbers");
-        (POSITION.to_owned(), text)
+        (PositionKey::SearchReach, text)
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::CropCounts;
 use crate::domain::CameraId;
+use crate::engine::PositionKey;
 use crate::store::{Reader, StoreError};
 
 /// It is empty for a camera whose latest crops were all accepted, which so causes no writes.
@@ -15,10 +16,6 @@ pub struct Refusals {
     /// As in [`CropCounts`].
     latest: VecDeque<bool>,
     reason: String,
-}
-
-fn position_name(camera: &CameraId) -> String {
-    format!("refusals {camera}")
 }
 
 impl Refusals {
@@ -33,14 +30,16 @@ impl Refusals {
     }
 
     pub fn read(store: &Reader, camera: &CameraId) -> Result<Self, StoreError> {
-        let saved = store.position(&position_name(camera))?.unwrap_or_default();
+        let saved = store
+            .position(&PositionKey::Refusals(camera.clone()))?
+            .unwrap_or_default();
         Ok(serde_json::from_str(&saved).unwrap_or_default())
     }
 
-    /// The name and the value to save.
-    pub fn position(&self, camera: &CameraId) -> (String, String) {
+    /// The key and the value to save.
+    pub fn position(&self, camera: &CameraId) -> (PositionKey, String) {
         let value = serde_json::to_string(self).expect("it has a JSON form");
-        (position_name(camera), value)
+        (PositionKey::Refusals(camera.clone()), value)
     }
 
     pub fn restore(&self, counts: &mut CropCounts) {

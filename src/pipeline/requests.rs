@@ -13,7 +13,7 @@ use crate::crop::{self, Rules};
 use crate::domain::{
     BoundingBox, CameraId, EventId, Flag, IdentityId, Quality, Timestamp, TrackId, TrackKey,
 };
-use crate::engine::{Action, Engine, Request, Response, SearchFor, Task};
+use crate::engine::{Action, Engine, PositionKey, Request, Response, SearchFor, Task};
 use crate::identity::{Among, Correction, Likeness, LinkReport, OverlapReport, Query};
 use crate::model::Embedder;
 
@@ -217,16 +217,14 @@ impl Handle {
 
     /// Saves how far a feed or sink has come, within a second and before the pipeline stops. Read
     /// it back with [`Reader::position`](crate::store::Reader::position).
-    pub fn save_position(&self, name: String, value: String) {
-        lock(&self.0.committer.unsaved)
-            .positions
-            .insert(name, value);
+    pub fn save_position(&self, key: PositionKey, value: String) {
+        lock(&self.0.committer.unsaved).positions.insert(key, value);
     }
 
     /// Saves a folder feed's position, and with it drops the marks from before its horizon.
-    pub fn save_horizon(&self, camera: CameraId, horizon: Timestamp, name: String, value: String) {
+    pub fn save_horizon(&self, camera: CameraId, horizon: Timestamp, value: String) {
         let mut unsaved = lock(&self.0.committer.unsaved);
-        unsaved.horizons.insert(camera, horizon);
-        unsaved.positions.insert(name, value);
+        unsaved.horizons.insert(camera.clone(), horizon);
+        unsaved.positions.insert(PositionKey::Folder(camera), value);
     }
 }

@@ -15,6 +15,7 @@ use super::backlog::{Backlog, Backlogs};
 use super::{Handle, Timing, lock};
 use crate::config::Config;
 use crate::domain::{CameraId, SteadyTime};
+use crate::engine::PositionKey;
 use crate::store::{Reader, StoreError};
 
 /// An upload that has waited less than this is live.
@@ -53,10 +54,6 @@ struct State {
 pub struct Senders {
     state: Mutex<State>,
     moved_on: Notify,
-}
-
-fn position_name(camera: &CameraId) -> String {
-    format!("queues {camera}")
 }
 
 impl State {
@@ -125,7 +122,10 @@ impl Senders {
             newly_behind: BTreeSet::new(),
         };
         for camera in &config.cameras {
-            if store.position(&position_name(&camera.id))?.is_some() {
+            if store
+                .position(&PositionKey::ProducerQueues(camera.id.clone()))?
+                .is_some()
+            {
                 state.known.insert(camera.id.clone());
                 state.behind(&camera.id, now);
             }
@@ -156,7 +156,7 @@ impl Handle {
         let timing = {
             let mut state = lock(&senders.state);
             if state.known.insert(camera.clone()) {
-                self.save_position(position_name(camera), String::new());
+                self.save_position(PositionKey::ProducerQueues(camera.clone()), String::new());
             }
             state.admit(camera, waited, arrived)
         };

@@ -7,13 +7,10 @@ use std::collections::HashMap;
 
 use crate::domain::{BoundingBox, CameraId, SteadyTime, TrackId};
 use crate::engine::Header;
-use crate::identity::Spot;
+use crate::identity::{FIRST_CROPS, SPACING_SECONDS, Spot};
 
-/// A track's first decision rests on so many crops, however close they are.
-const FIRST_CROPS: u32 = 3;
-/// Seconds between the crops described. The matcher samples no more often.
-const SPACING: f64 = 0.25;
-/// After so many, a track's look is settled, and crops serve only to notice a switch of person.
+/// At first, crops are described as often as the matcher samples them. After this many, a track's
+/// appearance is settled, and crops serve only to notice a switch of person.
 const SETTLED_CROPS: u32 = 6;
 const SETTLED_SPACING: f64 = 0.4;
 /// While a camera's queue is filling, the spacing is so many times as long.
@@ -88,7 +85,7 @@ impl Track {
     fn thinned(&self, time: SteadyTime, overloaded: bool) -> Option<Thinned> {
         let spacing = match self.described {
             ..FIRST_CROPS => return None,
-            FIRST_CROPS..SETTLED_CROPS => SPACING,
+            FIRST_CROPS..SETTLED_CROPS => SPACING_SECONDS,
             SETTLED_CROPS.. => SETTLED_SPACING,
         };
         let waited = time.seconds_since(self.last_described);

@@ -16,6 +16,7 @@ use crate::client::observations::{Batch, Channel, Entry, encode};
 use crate::client::{ClientError, Retry, position, read_store};
 use crate::config::Broker;
 use crate::domain::StoreId;
+use crate::engine::PositionKey;
 use crate::pipeline::{Handle, Rejection};
 
 const ENTRIES_A_ROUND: usize = 256;
@@ -139,9 +140,11 @@ impl Edge<'_> {
         mut batch: Batch,
     ) -> Result<(), ClientError> {
         // It is saved so that a hub can tell what it missed, even if this edge has restarted.
-        let name = format!("edge/{}", channel.subject);
+        let key = PositionKey::Edge {
+            subject: channel.subject.clone(),
+        };
         if batch.previous.is_none() {
-            batch.previous = (position(self.handle, &name).await?).and_then(|it| it.parse().ok());
+            batch.previous = (position(self.handle, &key).await?).and_then(|it| it.parse().ok());
         }
         let subject = format!("{}.{}", channel.subject, self.store);
         let message = PublishMessage::build().payload(encode(&batch).into());
@@ -154,7 +157,7 @@ impl Edge<'_> {
         }
         if let Some(&(last, _)) = batch.entries.last() {
             self.published.insert(channel.subject.clone(), last);
-            self.handle.save_position(name, last.to_string());
+            self.handle.save_position(key, last.to_string());
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 use crate::domain::EventId;
+use crate::engine::PositionKey;
 use crate::pipeline::{Alarm, Gauge, Handle};
 use crate::store::{Reader, StoreError, StoredEvent};
 
@@ -13,8 +14,8 @@ const RETRY: Duration = Duration::from_secs(1);
 /// A cursor on the committed events, which shows in the status while it exists.
 pub struct Follower {
     handle: Handle,
-    /// The name under which the cursor is saved, unless the sink itself remembers it.
-    position: Option<String>,
+    /// The key under which the cursor is saved, unless the sink itself remembers it.
+    position: Option<PositionKey>,
     cursor: EventId,
     missed: u64,
     last_event: watch::Receiver<EventId>,
@@ -26,7 +27,9 @@ impl Follower {
     /// Carries on from where the sink of this name last was. A new one begins with the oldest
     /// event kept. After a crash, up to a second's events may be given again.
     pub async fn resume(handle: &Handle, name: &str) -> Self {
-        let position = format!("sink/{name}");
+        let position = PositionKey::Sink {
+            name: name.to_owned(),
+        };
         let mut follower = Self::after(handle, name, EventId::new(0));
         follower.position = Some(position.clone());
         let find =

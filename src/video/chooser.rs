@@ -6,12 +6,9 @@
 use std::collections::HashMap;
 
 use super::tracker::Tracked;
+use crate::identity::{FIRST_CROPS, SPACING_SECONDS};
 use crate::network::Area;
 
-/// The matcher's first decision rests on so many crops, however close they are.
-const FIRST_CROPS: u32 = 3;
-/// Seconds between later crops. The matcher samples no more often.
-const SPACING: f64 = 0.25;
 /// Seconds that a track waits for a clear box: for its first crop, and for each later one.
 const FIRST_PATIENCE: f64 = 0.4;
 const PATIENCE: f64 = 0.8;
@@ -30,7 +27,9 @@ impl Chooser {
         let is_clear = is_clear(own, others, size);
         match self.0.get(&own.number) {
             None => is_clear || now - own.first_seen >= FIRST_PATIENCE,
-            Some(&(crops, last)) if is_clear => crops < FIRST_CROPS || now - last >= SPACING,
+            Some(&(crops, last)) if is_clear => {
+                crops < FIRST_CROPS || now - last >= SPACING_SECONDS
+            }
             Some(&(_, last)) => now - last >= PATIENCE,
         }
     }

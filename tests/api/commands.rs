@@ -9,19 +9,9 @@ use rustix::process::{Pid, kill_process};
 use serde_json::Value;
 
 use crate::harness::{
-    Daemon, Reply, Signal, Site, client, complaint_of, json_of, picture, reidd, wait_until,
+    Daemon, Reply, Signal, Site, client, complaint_of, json_of, picture, printed, reidd, wait_until,
 };
 use crate::{OFFICE, office, text};
-
-#[track_caller]
-pub fn printed(output: Output) -> String {
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    String::from_utf8(output.stdout).unwrap()
-}
 
 fn run(args: &[&str]) -> Output {
     reidd().args(args).output().unwrap()

@@ -6,7 +6,7 @@ use std::fs;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::harness::{Daemon, Reply, picture};
+use crate::harness::{Reply, picture};
 use crate::{list, office, populate, repository, text};
 
 #[track_caller]
@@ -167,15 +167,6 @@ fn the_shipped_configurations_fit_their_schema() {
     assert!(!jsonschema::is_valid(&schema, &misspelt));
 }
 
-pub fn metrics(daemon: &Daemon) -> String {
-    daemon
-        .request(Method::GET, "/metrics")
-        .send()
-        .unwrap()
-        .text()
-        .unwrap()
-}
-
 fn metric_names(text: &str) -> BTreeSet<&str> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     words.filter(|word| word.starts_with("reidd_")).collect()
@@ -186,7 +177,7 @@ fn metrics_count_and_are_those_of_the_manual_and_the_alerts() {
     let (_site, daemon) = office("");
     daemon.show("lobby", "1", picture(0, 0));
     daemon.upload("lifts", "", b"text");
-    let page = metrics(&daemon);
+    let page = daemon.metrics();
     let value = |series: &str| {
         let rest = page.lines().find_map(|line| line.strip_prefix(series));
         rest.map(|value| value.trim().parse::<f64>().unwrap())

@@ -1,15 +1,10 @@
 //! Whole frames, and the lookup by a tracker's id.
 
 use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::harness::{Daemon, Reply, Site, line_up, now_millis, picture};
-use crate::{list, office, problem, text};
-
-fn millis(time: &Value) -> i64 {
-    let time: jiff::Timestamp = text(time).parse().unwrap();
-    time.as_millisecond()
-}
+use crate::{list, millis, office, problem, text};
 
 fn runs(daemon: &Daemon, stage: &str) -> u64 {
     daemon.status()["stages"][stage]["count"].as_u64().unwrap()

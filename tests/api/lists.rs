@@ -6,7 +6,7 @@ use base64::Engine;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::commands::printed;
+use crate::harness::printed;
 use crate::harness::{Daemon, Reply, Site, now_millis, picture};
 use crate::{OFFICE, list, office, populate, problem, text};
 

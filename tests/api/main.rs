@@ -62,3 +62,8 @@ fn list(value: &Value) -> &[Value] {
 fn repository(path: &str) -> std::path::PathBuf {
     std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
+
+fn millis(time: &Value) -> i64 {
+    let time: jiff::Timestamp = text(time).parse().unwrap();
+    time.as_millisecond()
+}

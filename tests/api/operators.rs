@@ -23,9 +23,7 @@ fn command(daemon: &Daemon, args: &[&str]) -> Output {
 }
 
 fn printed(daemon: &Daemon, args: &[&str]) -> String {
-    let output = command(daemon, args);
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
+    crate::harness::printed(command(daemon, args))
 }
 
 /// Sends three people who stand side by side, and so are three identities.

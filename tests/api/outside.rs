@@ -3,8 +3,7 @@
 use std::fs::File;
 use std::process::Command;
 
-use crate::commands::printed;
-use crate::contract::metrics;
+use crate::harness::printed;
 use crate::harness::{BINARY, Site, picture};
 use crate::repository;
 
@@ -22,7 +21,7 @@ fn promtool_accepts_the_metrics_and_the_alerts() {
         .ok();
     daemon.upload("gate", "", b"text");
     daemon.upload("attic", "", b"text");
-    site.write("metrics", metrics(&daemon));
+    site.write("metrics", daemon.metrics());
     let page = File::open(site.path("metrics")).unwrap();
     printed(
         Command::new("promtool")

@@ -5,12 +5,7 @@ use serde_json::{Value, json};
 use crate::harness::{
     Daemon, Site, json_of, now_millis, of_type, picture, reidd, simulate, wait_until,
 };
-use crate::{list, office, text};
-
-fn millis(time: &Value) -> i64 {
-    let time: jiff::Timestamp = text(time).parse().unwrap();
-    time.as_millisecond()
-}
+use crate::{list, millis, office, text};
 
 /// Sends a whole track that lasts from one second to another, and gives the reply.
 fn stay(daemon: &Daemon, camera: &str, start: i64, seconds: [i64; 2]) -> Value {

@@ -92,7 +92,7 @@ fn a_placeholder_id_is_no_track_and_is_told_of() {
     let counts =
         |camera| ["placeholder_ids", "shared_ids"].map(|key| daemon.camera(camera)[key].take());
     assert_eq!([counts("lobby"), counts("lifts")], [[8, 0], [0, 0]]);
-    let metrics = crate::contract::metrics(&daemon);
+    let metrics = daemon.metrics();
     assert!(
         metrics.contains(r#"reidd_placeholder_ids_total{camera="lobby"} 8"#),
         "{metrics}"

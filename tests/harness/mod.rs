@@ -61,15 +61,24 @@ pub fn reidd() -> Command {
     command
 }
 
-/// What a command that must succeed printed, as JSON.
+/// What a command that must succeed printed.
+#[track_caller]
+pub fn stdout_of(output: Output) -> Vec<u8> {
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{complaint}");
+    output.stdout
+}
+
+/// The same, as text.
+#[track_caller]
+pub fn printed(output: Output) -> String {
+    String::from_utf8(stdout_of(output)).unwrap()
+}
+
+/// The same, as JSON.
 #[track_caller]
 pub fn json_of(output: Output) -> Value {
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    serde_json::from_slice(&output.stdout).unwrap()
+    serde_json::from_slice(&stdout_of(output)).unwrap()
 }
 
 /// What a command that must fail with this code said.
@@ -100,11 +109,7 @@ pub fn simulate(dir: &Path, options: &[&str]) -> Vec<Crop> {
         .arg(dir)
         .output()
         .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    stdout_of(output);
     let rows = csv::Reader::from_path(dir.join("manifest.csv"))
         .unwrap()
         .into_deserialize();
@@ -417,6 +422,11 @@ impl Daemon {
             .upload(camera, &format!("track={track}&end=true"), image)
             .ok();
         reply["identity"].as_str().unwrap().to_owned()
+    }
+
+    pub fn metrics(&self) -> String {
+        let reply = self.request(Method::GET, "/metrics").send().unwrap();
+        reply.text().unwrap()
     }
 
     pub fn status(&self) -> Value {

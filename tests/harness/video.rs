@@ -41,10 +41,5 @@ pub fn ffmpeg(site: &Site, words: &str) -> Vec<u8> {
     let output = ffmpeg_command(site, words)
         .output()
         .expect("install ffmpeg");
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    output.stdout
+    super::stdout_of(output)
 }

@@ -5,7 +5,6 @@ use std::fs;
 use std::net::TcpListener;
 use std::process::Child;
 
-use reqwest::Method;
 use rustix::process::{Pid, kill_process};
 
 use crate::brokers::Broker;
@@ -89,15 +88,6 @@ fn wait_for_more(daemon: &Daemon, camera: &str, pointer: &str) {
     });
 }
 
-fn metrics(daemon: &Daemon) -> String {
-    daemon
-        .request(Method::GET, "/metrics")
-        .send()
-        .unwrap()
-        .text()
-        .unwrap()
-}
-
 #[test]
 #[ignore = "needs mediamtx, ffmpeg, ONNX Runtime, REIDD_PETS_FRAMES and REIDD_DATA"]
 fn a_server_that_is_killed_or_stalls_is_a_fault_until_it_is_back() {
@@ -168,7 +158,7 @@ fn a_wrong_password_costs_one_camera_shows_nowhere_and_is_mended_by_a_reload() {
         listed,
         daemon.log(),
         status.to_string(),
-        metrics(&daemon),
+        daemon.metrics(),
         events,
     ] {
         assert!(!text.contains("hunter2"), "{text}");
@@ -221,7 +211,9 @@ fn a_stream_that_ends_or_changes_size_is_tried_again_and_a_still_one_is_spared_t
     }
     wait_for_more(&daemon, "still", "/frames/still");
     assert!(
-        metrics(&daemon).contains("reidd_frames_total{camera=\"still\",outcome=\"detected\"} 1")
+        daemon
+            .metrics()
+            .contains("reidd_frames_total{camera=\"still\",outcome=\"detected\"} 1")
     );
     assert_eq!(count(&daemon, "still", "/frames/detected"), 1);
 }

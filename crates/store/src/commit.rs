@@ -79,9 +79,9 @@ fn write_consumed(db: &Connection, commit: &Commit) -> rusqlite::Result<()> {
         db.prepare_cached("DELETE FROM files WHERE camera = ? AND stamp < ?")?
             .execute(params![camera, horizon])?;
     }
-    for (name, value) in &commit.positions {
+    for (key, value) in &commit.positions {
         db.prepare_cached("INSERT OR REPLACE INTO positions VALUES (?, ?)")?
-            .execute([name, value])?;
+            .execute([&key.to_string(), value])?;
     }
     Ok(())
 }

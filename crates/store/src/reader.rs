@@ -9,7 +9,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::columns::from_json;
 use super::{StoreError, file};
 use crate::domain::{CameraId, EventId, StoreId};
-use crate::engine::{FileMark, KeptDescriptor};
+use crate::engine::{FileMark, KeptDescriptor, PositionKey};
 use crate::identity::{Matcher, RestoreError, Settings};
 
 const IDLE_CONNECTIONS: usize = 4;
@@ -174,11 +174,11 @@ impl Reader {
         Ok(kept)
     }
 
-    /// What a feed or sink last saved under this name.
-    pub fn position(&self, name: &str) -> Result<Option<String>, StoreError> {
+    /// What a feed or sink last saved under this key.
+    pub fn position(&self, key: &PositionKey) -> Result<Option<String>, StoreError> {
         self.read(|db| {
             db.prepare_cached("SELECT value FROM positions WHERE name = ?")?
-                .query_row([name], |row| row.get(0))
+                .query_row([key.to_string()], |row| row.get(0))
                 .optional()
         })
     }

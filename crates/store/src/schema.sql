@@ -112,7 +112,7 @@ CREATE TABLE files (
 ) STRICT;
 CREATE INDEX files_by_stamp ON files (camera, stamp);
 
--- How far each feed and sink has come, in its own terms.
+-- How far each feed and sink has come, in its own terms. `PositionKey` lists the names.
 CREATE TABLE positions (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
 
 -- Messages that an edge has yet to hand to its broker.

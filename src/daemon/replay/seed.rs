@@ -10,9 +10,13 @@ use sha2::{Digest, Sha256};
 
 use super::Recording;
 use crate::config::Config;
+use crate::domain::Timestamp;
 use crate::pipeline::settings;
 
-/// A file is known by its length and by this much of its start, which is all of most crops.
+/// Every file is known by its length. Reading each would double the replay's I/O, so only this many,
+/// evenly spread, are also known by their start.
+const SAMPLED_FILES: usize = 256;
+/// How much of its start, which is all of most crops.
 const SAMPLE_BYTES: u64 = 64 << 10;
 
 /// What changes no decision is left out: where the files are, `person`, and the number of workers.
@@ -23,22 +27,36 @@ pub fn of(config: &Config, recording: Recording) -> u64 {
     add(&mut digest, (settings(config), offsets, switches));
     match recording {
         Recording::Crops { rows, embeddings } => {
-            for (place, row) in rows.iter().enumerate() {
+            for row in rows {
                 let times = [Some(row.time), row.first_seen, row.last_seen];
-                let boxes = [row.position, row.region];
-                add(&mut digest, (&row.camera, &row.track, times, boxes));
-                match embeddings {
-                    Some(all) => digest.update(bytemuck::cast_slice(&all.row(place).to_vec())),
-                    None if place > 0 && rows[place - 1].file == row.file => {}
-                    None => add_file(&mut digest, &row.file),
+                let millis = times.map(|time| time.map(Timestamp::as_millis));
+                let fields = (&row.camera, &row.track, millis, row.position, row.region);
+                digest.update(postcard::to_stdvec(&fields).expect("these have a postcard form"));
+            }
+            match embeddings {
+                Some(all) => {
+                    for row in all.rows() {
+                        digest.update(bytemuck::cast_slice(&row.to_vec()));
+                    }
                 }
+                None => add_files(
+                    &mut digest,
+                    rows.iter().map(|row| row.file.as_path()).collect(),
+                ),
             }
         }
         Recording::Video(footage) => {
             for clip in &footage.clips {
                 add(&mut digest, (&clip.camera, clip.start, clip.rate));
-                add_file(&mut digest, &clip.path);
             }
+            add_files(
+                &mut digest,
+                footage
+                    .clips
+                    .iter()
+                    .map(|clip| clip.path.as_path())
+                    .collect(),
+            );
         }
     }
     let bytes = digest.finalize();
@@ -50,20 +68,25 @@ fn add(digest: &mut Sha256, value: impl Debug) {
 }
 
 /// A file that cannot be read adds nothing. The replay reports it when it comes to it.
-fn add_file(digest: &mut Sha256, path: &Path) {
-    if let Ok(sample) = sample(path) {
-        digest.update(sample);
+fn add_files(digest: &mut Sha256, mut paths: Vec<&Path>) {
+    paths.dedup();
+    let stride = paths.len().div_ceil(SAMPLED_FILES);
+    for (place, path) in paths.into_iter().enumerate() {
+        let Ok(metadata) = path.metadata() else {
+            continue;
+        };
+        digest.update(metadata.len().to_le_bytes());
+        // What is read from a pipe would be lost to the replay.
+        if place % stride == 0 && metadata.is_file() {
+            digest.update(start_of(path).unwrap_or_default());
+        }
     }
 }
 
-fn sample(path: &Path) -> io::Result<Vec<u8>> {
-    let metadata = path.metadata()?;
-    let mut sample = metadata.len().to_le_bytes().to_vec();
-    // What is read from a pipe would be lost to the replay.
-    if metadata.is_file() {
-        File::open(path)?
-            .take(SAMPLE_BYTES)
-            .read_to_end(&mut sample)?;
-    }
-    Ok(sample)
+fn start_of(path: &Path) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    File::open(path)?
+        .take(SAMPLE_BYTES)
+        .read_to_end(&mut start)?;
+    Ok(start)
 }

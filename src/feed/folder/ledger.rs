@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 
 use crate::config::Start;
 use crate::domain::{CameraId, Timestamp};
-use crate::engine::FileMark;
+use crate::engine::{FileMark, PositionKey};
 use crate::pipeline::{Handle, host_time};
 use crate::store::StoreError;
 
@@ -70,7 +70,9 @@ pub struct Ledger {
 impl Ledger {
     pub fn load(handle: &Handle, camera: &CameraId, start: Start) -> Result<Self, StoreError> {
         let marks = handle.reader().file_marks(camera)?;
-        let saved = handle.reader().position(&Self::name(camera))?;
+        let saved = handle
+            .reader()
+            .position(&PositionKey::Folder(camera.clone()))?;
         let saved = saved.and_then(|text| serde_json::from_str(&text).ok());
         let horizon = match start {
             Start::Recent => host_time() - handle.config().gallery.retention.0,
@@ -96,10 +98,6 @@ impl Ledger {
             newest: marks.iter().map(|mark| mark.stamp).max(),
             unsaved: saved.is_none(),
         })
-    }
-
-    fn name(camera: &CameraId) -> String {
-        format!("folder/{camera}")
     }
 
     pub fn horizon(&self) -> Timestamp {
@@ -142,7 +140,7 @@ impl Ledger {
         if std::mem::take(&mut self.unsaved) || changed {
             self.entries.shrink_to(2 * self.entries.len());
             let text = serde_json::to_string(&self.position).expect("times can be written");
-            handle.save_horizon(self.camera.clone(), horizon, Self::name(&self.camera), text);
+            handle.save_horizon(self.camera.clone(), horizon, text);
         }
     }
 }

@@ -12,6 +12,7 @@ use super::server::PAGE;
 use super::tracks::Claim;
 use super::{Feed, REMEMBERED, malformed};
 use crate::client::{ClientError, position};
+use crate::engine::PositionKey;
 use crate::pipeline::{Backlog, Timing, host_time};
 
 /// Frigate lists someone only once it has a snapshot, which can be well after they appear.
@@ -23,10 +24,12 @@ impl Feed<'_> {
     /// Whoever is found is of one backlog, which begins with the first of them unless it is given.
     pub(super) async fn catch_up(&self, mut backlog: Option<Backlog>) -> Result<(), ClientError> {
         let ago = |span: Duration| (host_time() - span).as_millis() as f64 / 1000.0;
-        let name = format!("frigate/{}", self.source.server.id);
+        let key = PositionKey::FrigateCatchUp {
+            server: self.source.server.id.clone(),
+        };
         let gallery = &self.handle.config().gallery;
         let (recent, oldest_stay) = (ago(gallery.retention.0), ago(gallery.max_age.0));
-        let saved = position(self.handle, &name)
+        let saved = position(self.handle, &key)
             .await?
             .and_then(|text| text.parse().ok());
         let from = saved.unwrap_or(recent).max(ago(REMEMBERED));
@@ -68,7 +71,7 @@ impl Feed<'_> {
             after = (latest - OVERLAP_SECONDS).max(after + OVERLAP_SECONDS);
         }
         self.handle
-            .save_position(name, horizon.max(from).to_string());
+            .save_position(key, horizon.max(from).to_string());
         failure.map_or(Ok(()), Err)
     }
 

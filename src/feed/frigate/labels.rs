@@ -12,6 +12,7 @@ use super::server::PAGE;
 use super::{Feed, LONGEST_BACKOFF};
 use crate::client::{ClientError, Retry, position, read_store};
 use crate::domain::{CameraId, Event, EventKind, IdentityId, TrackId};
+use crate::engine::PositionKey;
 use crate::sink::Follower;
 
 /// With an identity after it, this marks a label as reidd's own.
@@ -60,11 +61,13 @@ impl Feed<'_> {
         follower: &mut Follower,
         waiting: &mut Option<Events>,
     ) -> Result<(), ClientError> {
-        let name = format!("frigate-labels/{}", self.source.server.id);
+        let key = PositionKey::FrigateLabels {
+            server: self.source.server.id.clone(),
+        };
         let waiting = match waiting {
             Some(waiting) => waiting,
             None => {
-                let saved = position(self.handle, &name).await?.unwrap_or_default();
+                let saved = position(self.handle, &key).await?.unwrap_or_default();
                 waiting.insert(serde_json::from_str(&saved).unwrap_or_default())
             }
         };
@@ -82,7 +85,7 @@ impl Feed<'_> {
         }
         if unfinished != *waiting {
             let text = serde_json::to_string(&unfinished).expect("ids are text");
-            self.handle.save_position(name, text);
+            self.handle.save_position(key, text);
             *waiting = unfinished;
         }
         if let Some(last) = news.last() {

@@ -13,6 +13,7 @@ use crate::client::nats::Connection;
 use crate::client::observations::{Batch, CheckIn, DecodeError, Entry};
 use crate::client::{ClientError, position};
 use crate::domain::Timestamp;
+use crate::engine::PositionKey;
 use crate::pipeline::{Alarm, Handle, Mark, Payload, Rejection, Submission, Timing};
 
 const BATCHES_A_PULL: usize = 64;
@@ -37,8 +38,9 @@ pub struct EdgeReader {
     delivered: u64,
 }
 
-fn position_name(subject: &str) -> String {
-    format!("hub/{subject}")
+fn position_key(subject: &str) -> PositionKey {
+    let subject = subject.to_owned();
+    PositionKey::Hub { subject }
 }
 
 impl EdgeReader {
@@ -50,7 +52,7 @@ impl EdgeReader {
         stream: &Stream,
         subject: String,
     ) -> Result<Self, ClientError> {
-        let saved = position(handle, &position_name(&subject)).await?;
+        let saved = position(handle, &position_key(&subject)).await?;
         let edge = subject.rsplit('.').next().unwrap_or_default().to_owned();
         let name = crate::client::word(&edge);
         // If there is one and it stays, the check on deliveries in `take` finds that out.
@@ -194,7 +196,7 @@ impl EdgeReader {
             in_order: true,
             timing: Timing::Waited,
             mark: Some(Mark::Position {
-                name: position_name(&self.subject),
+                key: position_key(&self.subject),
                 value: self.progress.to_text(),
             }),
             ..item

@@ -32,6 +32,7 @@ use crate::client::observations::{CHECK_IN_SUFFIX, Channel, CheckIn, Standing};
 use crate::client::{ClientError, Retry, position, read_store};
 use crate::config::{Broker, Hub};
 use crate::domain::CameraId;
+use crate::engine::PositionKey;
 use crate::pipeline::{Backlog, Handle, Submission, Timing, host_time};
 use crate::store::{Lineage, Reader};
 
@@ -43,8 +44,6 @@ const LONGEST_HOLD: Duration = Duration::from_secs(10);
 const MAX_LANES: usize = 4096;
 /// What is held of one edge may fill `hub.max_bytes` divided by this, before the edge is paused.
 const HELD_SHARE: u64 = 8;
-/// The position that tells a hub's later runs from its first.
-const HAS_RUN: &str = "hub";
 
 /// The zones of one hub.
 #[derive(Debug, Clone, PartialEq)]
@@ -92,9 +91,9 @@ impl Zones {
             backlog: Some(backlog),
             catching_up: true,
             last_contact: Instant::now(),
-            first_run: position(handle, HAS_RUN).await == Ok(None),
+            first_run: position(handle, &PositionKey::HubHasRun).await == Ok(None),
         };
-        handle.save_position(HAS_RUN.to_owned(), String::new());
+        handle.save_position(PositionKey::HubHasRun, String::new());
         loop {
             let session = async {
                 let nats = Connection::open(&self.broker, "hub").await?;

@@ -12,11 +12,11 @@ use super::answers::Answers;
 use super::link::Command;
 use crate::config::Config;
 use crate::engine::{
-    Commit, Context, Effect, Engine, Failure, FitOrder, FitResult, Input, Mode, Reply, Request,
-    RequestId, Setup, Stored, Task, Transaction,
+    Commit, Context, Effect, Engine, Failure, FitOrder, FitResult, Input, Mode, PositionKey, Reply,
+    Request, RequestId, Setup, Stored, Task, Transaction,
 };
 use crate::pipeline::workers::Batch;
-use crate::pipeline::{Alarm, Rejection, Shared, StartError, fitting, lock, quality, startup};
+use crate::pipeline::{Alarm, Rejection, Shared, StartError, fitting, lock, startup};
 use crate::store::{Store, StoreError};
 
 pub struct Driver {
@@ -230,7 +230,7 @@ impl Driver {
         for (camera, counts) in lock(&self.shared.monitor).take_changes() {
             commit
                 .positions
-                .insert(quality::position_name(&camera), counts);
+                .insert(PositionKey::Quality(camera), counts);
         }
         let unsaved = std::mem::take(&mut *lock(&link.unsaved));
         unsaved.add_to(&mut commit);

@@ -8,7 +8,7 @@ use tokio::sync::{oneshot, watch};
 
 use crate::config::Config;
 use crate::domain::{CameraId, EventId, Timestamp};
-use crate::engine::{Commit, Engine, FitResult, Reply, Request, Task};
+use crate::engine::{Commit, Engine, FitResult, PositionKey, Reply, Request, Task};
 use crate::pipeline::{Rejection, lock};
 
 /// Commands that may wait for the committer at once.
@@ -36,7 +36,7 @@ pub enum Command {
 /// How far feeds and sinks have come. This can wait for a commit that is made anyway.
 #[derive(Default, Clone)]
 pub struct Unsaved {
-    pub positions: BTreeMap<String, String>,
+    pub positions: BTreeMap<PositionKey, String>,
     pub horizons: BTreeMap<CameraId, Timestamp>,
 }
 

@@ -18,12 +18,11 @@ pub use self::segments::{check, list, store_of};
 use self::writer::Writer;
 use super::Follower;
 use crate::domain::{EventId, StoreId};
+use crate::engine::PositionKey;
 use crate::pipeline::{Alarm, Handle};
 use crate::store::{StoreError, StoredEvent};
 
 const EVENTS_A_WRITE: usize = 1000;
-/// The last erasure that the segments have been redacted for.
-const REDACTED: &str = "log-redacted";
 /// How often an idle or failing log looks at its folder.
 const LOOK: Duration = Duration::from_secs(2);
 
@@ -73,7 +72,7 @@ pub struct Log {
     follower: Follower,
     alarm: Alarm,
     limited: bool,
-    /// The position [`REDACTED`], once it has been read.
+    /// The position [`PositionKey::LogRedacted`], once it has been read.
     redacted: Option<EventId>,
 }
 
@@ -169,9 +168,10 @@ impl Log {
         let work = move || {
             let before = match known {
                 Some(id) => id,
-                None => {
-                    (reader.position(REDACTED)?.and_then(|id| id.parse().ok())).unwrap_or_default()
-                }
+                None => (reader
+                    .position(&PositionKey::LogRedacted)?
+                    .and_then(|id| id.parse().ok()))
+                .unwrap_or_default(),
             };
             Ok::<_, LogError>((before, redact::follow_erasures(&folder, &reader, before)?))
         };
@@ -179,7 +179,7 @@ impl Log {
             (spawn_blocking(work).await).map_err(|panic| LogError::io(dir)(panic.into()))??;
         if after != before {
             self.handle
-                .save_position(REDACTED.to_owned(), after.to_string());
+                .save_position(PositionKey::LogRedacted, after.to_string());
         }
         self.redacted = Some(after);
         Ok(())

@@ -8,6 +8,7 @@ use super::outlet::Outlet;
 use crate::client::mqtt::{Connection, Incoming, Message};
 use crate::client::{ClientError, Retry, position, word};
 use crate::config::{Broker, MqttSink};
+use crate::engine::PositionKey;
 use crate::pipeline::{Handle, host_time};
 
 struct Publisher<'a> {
@@ -94,13 +95,15 @@ impl Publisher<'_> {
             .iter()
             .map(|message| message.topic.clone())
             .collect();
-        let name = format!("retained/{}", self.outlet.id());
-        let earlier = position(self.handle, &name).await?.unwrap_or_default();
+        let key = PositionKey::Retained {
+            sink: self.outlet.id().to_owned(),
+        };
+        let earlier = position(self.handle, &key).await?.unwrap_or_default();
         let gone = earlier.lines().filter(|topic| !topics.contains(*topic));
         messages.extend(gone.map(|topic| Message::new(topic, "").retained()));
         mqtt.publish(messages).await?;
         self.handle
-            .save_position(name, Vec::from_iter(topics).join("\n"));
+            .save_position(key, Vec::from_iter(topics).join("\n"));
         Ok(())
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::position::PositionKey;
 use super::serial;
 use super::undoable::CorrectionChange;
 use crate::domain::{
@@ -27,7 +28,7 @@ pub struct Commit {
     pub files: Vec<(CameraId, FileMark)>,
     /// Marks of files with earlier stamps are deleted.
     pub horizons: BTreeMap<CameraId, Timestamp>,
-    pub positions: BTreeMap<String, String>,
+    pub positions: BTreeMap<PositionKey, String>,
     pub thumbnails: Vec<Thumbnail>,
     pub descriptors: Vec<KeptDescriptor>,
     #[serde(with = "serial::past_tracks")]

@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::commit::{Action, FileMark};
 use super::fitting::{FitResult, ModelSwitch};
+use super::position::PositionKey;
 use super::rejection::Rejection;
 use crate::domain::{
     BoundingBox, CameraId, CropRef, Embedding, EventId, Extras, IdentityId, Quality, Sketch, Skew,
@@ -251,5 +252,5 @@ impl IdempotencyKey {
 #[derive(Debug, Clone)]
 pub enum Mark {
     File(FileMark),
-    Position { name: String, value: String },
+    Position { key: PositionKey, value: String },
 }

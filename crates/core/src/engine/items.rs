@@ -40,8 +40,8 @@ pub fn take(
         // A marked file would be deleted as read.
         (Some(Mark::File(_)), Err(Rejection::SetAside { .. })) | (None, _) => {}
         (Some(Mark::File(mark)), _) => commit.files.push((camera, mark)),
-        (Some(Mark::Position { name, value }), _) => {
-            commit.positions.insert(name, value);
+        (Some(Mark::Position { key, value }), _) => {
+            commit.positions.insert(key, value);
         }
     }
     draft.outcomes.push(outcome);

@@ -23,6 +23,7 @@ mod learner;
 mod matching;
 mod operator;
 mod output;
+mod position;
 mod rejection;
 mod role;
 mod schedule;
@@ -53,6 +54,7 @@ pub use self::output::{
     Accepted, Corrected, Declined, Effect, Failure, Outcome, Output, Reply, Response, Transaction,
     UnknownTag,
 };
+pub use self::position::PositionKey;
 pub use self::rejection::Rejection;
 pub use self::role::Observed;
 use self::role::Role;

@@ -31,7 +31,10 @@ mod tests;
 mod transcript;
 
 pub use apply::{Rewrite, Snapshot};
-pub use gallery::{BacklogId, Looks, PastTrack, Spot, ViewName, is_same_place, vector};
+pub use gallery::{
+    BacklogId, FIRST_CROPS, Looks, PastTrack, SPACING_SECONDS, Spot, ViewName, is_same_place,
+    vector,
+};
 pub use matcher::{Correction, EmbeddingError, Matcher, Receipt, Unmovable};
 pub use policy::{FORMAT as RULE_FORMAT, Input, Layer, Network, Question, Rule, probability};
 pub use records::RestoreError;

@@ -43,7 +43,7 @@ pub use past::PastTrack;
 pub use path::{Path, Spot};
 pub use pins::Pin;
 pub use routes::{Bounds, Link, MAX_LINKS, Outlook, Routes, ZoneRoutes};
-pub use samples::{Appearance, FIRST_CROPS, Sample, Samples, Sum, weight};
+pub use samples::{Appearance, FIRST_CROPS, SPACING_SECONDS, Sample, Samples, Sum, weight};
 pub use stillness::is_same_place;
 pub use track::{Entry, Identity, Origin, Stage, Track};
 pub use trail::{Trail, TrailPoint, spread};

@@ -6,7 +6,7 @@ use crate::domain::{BoundingBox, CropRef, Flag, Observation, Quality, Timestamp}
 /// A switch of person can be found this many samples back.
 const RECENT: usize = 20;
 /// Crops closer together than this show the same thing, so only one is sampled.
-const SPACING_SECONDS: f64 = 0.25;
+pub const SPACING_SECONDS: f64 = 0.25;
 /// So many crops are sampled however close they are, and then the first decision is made.
 pub const FIRST_CROPS: u32 = 3;
 

@@ -84,7 +84,7 @@ pub fn a_late_consumer_comes_to_the_same_tracks(host: &Host) {
 fn the_feeds_position_covers_what_was_acknowledged(host: &Host) {
     let positions: BTreeMap<String, String> = pairs(host, "SELECT name, value FROM positions");
     let stored = positions
-        .get(POSITION)
+        .get(&POSITION.to_string())
         .map_or(0, |last| last.parse::<usize>().unwrap() + 1);
     assert!(stored >= host.feed.acknowledged());
 }

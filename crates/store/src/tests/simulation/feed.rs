@@ -8,11 +8,13 @@ use rand::rngs::ChaCha8Rng;
 
 use crate::domain::{CameraId, Extras, Quality, Sketch, SteadyTime, TrackId};
 use crate::engine::{
-    Accepted, Content, DescribedCrop, Header, IdempotencyKey, Item, Mark, Outcome, Rejection,
+    Accepted, Content, DescribedCrop, Header, IdempotencyKey, Item, Mark, Outcome, PositionKey,
+    Rejection,
 };
 
 pub const DIMENSIONS: usize = 32;
-pub const POSITION: &str = "feed";
+/// Any key will do.
+pub const POSITION: PositionKey = PositionKey::HubHasRun;
 const CAMERAS: [&str; 3] = ["gate", "hall", "yard"];
 const PEOPLE: usize = 60;
 const IN_VIEW_AT_MOST: usize = 4;
@@ -90,7 +92,7 @@ impl Feed {
         header.crop.reference = Some(format!("crop {number} of {}", pass.track));
         header.key = Some(IdempotencyKey::new(&[&number.to_le_bytes()], KEYS_LAST));
         header.mark = Some(Mark::Position {
-            name: POSITION.to_owned(),
+            key: POSITION,
             value: number.to_string(),
         });
         let content = match random.random_range(0..20) {
