@@ -25,18 +25,18 @@ const ROOTS: [&str; 4] = [
     "crates/vision/src",
 ];
 
-struct Source {
+struct SourceFile {
     path: PathBuf,
     module: String,
     /// Without comment lines.
     code: String,
 }
 
-fn sources() -> Vec<Source> {
+fn sources() -> Vec<SourceFile> {
     ROOTS.into_iter().flat_map(sources_in).collect()
 }
 
-fn sources_in(root: &str) -> Vec<Source> {
+fn sources_in(root: &str) -> Vec<SourceFile> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(root);
     let paths = walkdir::WalkDir::new(&root)
         .into_iter()
@@ -50,7 +50,7 @@ fn sources_in(root: &str) -> Vec<Source> {
             let code = text
                 .lines()
                 .filter(|line| !line.trim_start().starts_with("//"));
-            Source {
+            SourceFile {
                 module: top.to_string_lossy().trim_end_matches(".rs").to_owned(),
                 code: code.collect::<Vec<_>>().join("\n"),
                 path,
@@ -167,7 +167,7 @@ fn each_backend_stays_in_its_module() {
 fn files_of_one_folder_do_not_use_each_other_in_a_ring() {
     let mut sources = sources();
     sources.extend(sources_in("crates/store/src"));
-    let beside = |source: &Source| {
+    let beside = |source: &SourceFile| {
         let names = names_after("super", &source.code).into_iter();
         let paths = names.map(|name| source.path.with_file_name(name + ".rs"));
         Vec::from_iter(paths.filter(|path| path.is_file() && *path != source.path))

@@ -94,7 +94,7 @@ impl Credentials {
         let bearer = (headers.get(AUTHORIZATION))
             .and_then(|value| value.to_str().ok()?.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        // A proxy may well run as root, and that says nothing of whom it speaks for.
+        // A reverse proxy often runs as root, so its user says nothing about the client behind it.
         let is_forwarded = PROXY_HEADERS.iter().any(|name| headers.contains_key(*name));
         Self {
             bearer: bearer.map(|(_, given)| given.trim().to_owned()),
@@ -132,7 +132,8 @@ impl Caller {
     pub fn identify(credentials: &Credentials, app: &App) -> Result<Self, Problem> {
         let tokens = &app.config().access.tokens;
         if tokens.is_empty() {
-            let has_token = (app.local_token.as_ref()).is_some_and(|it| credentials.shows(it));
+            let has_token =
+                (app.local_token.as_ref()).is_some_and(|token| credentials.shows(token));
             return Ok(match credentials.is_owners || has_token {
                 true => Self::Owner,
                 false => Self::OtherUser,

@@ -140,24 +140,25 @@ impl Page<'_> {
     fn quality(&mut self, status: &Status) -> fmt::Result {
         let cameras = &status.quality.cameras;
         let mut each = |name, help, value: fn(&Figures) -> Option<f64>| {
-            let series = (cameras.iter())
-                .filter_map(|it| Some(([("camera", it.id.as_str())], value(&it.figures)?)));
+            let series = (cameras.iter()).filter_map(|camera| {
+                Some(([("camera", camera.id.as_str())], value(&camera.figures)?))
+            });
             self.put(name, help, series)
         };
         each(
             "camera_linked_ratio",
             "The share of tracks linked to another.",
-            |it| it.linked,
+            |figures| figures.linked,
         )?;
         each(
             "camera_wrong_links_ratio",
             "The expected share of wrong links.",
-            |it| it.wrong_links,
+            |figures| figures.wrong_links,
         )?;
         each(
             "camera_missed_links_ratio",
             "The expected share of missed links.",
-            |it| it.missed_links,
+            |figures| figures.missed_links,
         )?;
         let notices = status.quality.notices().map(|(camera, notice)| {
             (
@@ -174,7 +175,7 @@ impl Page<'_> {
         self.put(
             "learnt_model_timestamp_seconds",
             "When the learnt model in force was first taken.",
-            learnt.map(|it| ([], seconds(it.time))),
+            learnt.map(|learnt| ([], seconds(learnt.time))),
         )
     }
 

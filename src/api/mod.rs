@@ -154,7 +154,7 @@ impl App {
     fn spelt(&self, camera: CameraId) -> CameraId {
         self.config()
             .camera(&camera)
-            .map_or(camera, |it| it.id.clone())
+            .map_or(camera, |known| known.id.clone())
     }
 
     /// Checks that a request's sender has this scope.

@@ -44,10 +44,12 @@ pub struct Asked {
 
 impl Asked {
     fn question(self, kind: Kind, config: &Config) -> Result<Question, Problem> {
-        let timezone = self.timezone.map_or_else(|| config.time_zone(), |it| it.0);
+        let timezone = self
+            .timezone
+            .map_or_else(|| config.time_zone(), |stated| stated.0);
         let mut question = Question {
-            since: self.since.map(|it| it.in_zone(&timezone)),
-            until: self.until.map(|it| it.in_zone(&timezone)),
+            since: self.since.map(|time| time.in_zone(&timezone)),
+            until: self.until.map(|time| time.in_zone(&timezone)),
             every: self.every,
             camera: self.camera,
             zone: self.zone,

@@ -89,7 +89,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 }
 
 /// What there is to learn from.
-struct Source {
+struct TrainingData {
     name: String,
     base: Model,
     tracks: Vec<KeptTrack>,
@@ -118,11 +118,11 @@ fn recorded(
     config: Option<&Config>,
     settings: &Settings,
     bar: &Bar,
-) -> anyhow::Result<Source> {
+) -> anyhow::Result<TrainingData> {
     let rows = Stream::read_for_training(manifest)?.rows;
     let base = base_model(args, config, None)?;
     let (footage, unreadable) = Footage::read(&rows, &base, bar)?;
-    Ok(Source {
+    Ok(TrainingData {
         name: manifest
             .file_name()
             .unwrap_or_default()
@@ -134,7 +134,12 @@ fn recorded(
     })
 }
 
-fn kept(config: &Config, args: &Args, settings: &Settings, bar: &Bar) -> anyhow::Result<Source> {
+fn kept(
+    config: &Config,
+    args: &Args,
+    settings: &Settings,
+    bar: &Bar,
+) -> anyhow::Result<TrainingData> {
     let store = Reader::open(&config.state_dir)?;
     let base = base_model(args, Some(config), Some(&store))?;
     let mut tracks = Vec::new();
@@ -152,7 +157,7 @@ fn kept(config: &Config, args: &Args, settings: &Settings, bar: &Bar) -> anyhow:
         );
         tracks = Footage::kept(&kept, &base, bar)?.tracks(settings, base.calibration(), bar);
     }
-    Ok(Source {
+    Ok(TrainingData {
         name: config.site.clone(),
         base,
         tracks,

@@ -245,7 +245,8 @@ impl<I: Iterator<Item = SimulatedCrop>> Site<I> {
             .await;
             let upload = simulate::upload(remote, &sighting).query(&[("time", sighting.time)]);
             match remote.ask::<serde::de::IgnoredAny>(upload).await {
-                // As after the host has slept. The console shows refusals, and the next may do.
+                // This can happen after the host has slept. The console shows the refusal, and the
+                // next crop may succeed.
                 Ok(_) | Err(CallError::Refused(_)) => {}
                 Err(error) => return Err(error.into()),
             }

@@ -12,7 +12,7 @@ use crate::daemon::DaemonError;
 #[error("{0}")]
 pub struct UsageError(pub String);
 
-/// Puts a daemon's failure down to its configuration file, if a key of that is at fault.
+/// Names the configuration file in a daemon's error, if one of its keys is the cause.
 pub fn blame_file(error: DaemonError, config: &Path) -> anyhow::Error {
     match error {
         DaemonError::Config(problem) => problem.in_file(config).into(),

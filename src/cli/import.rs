@@ -82,7 +82,7 @@ fn three(text: &str, least: f32) -> Result<[f32; 3], String> {
         part.trim()
             .parse()
             .ok()
-            .filter(|it| (least..=1000.0).contains(it))
+            .filter(|value| (least..=1000.0).contains(value))
     };
     match text
         .split(',')
@@ -162,7 +162,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         checksum: model.checksum(),
         descriptor: model.descriptor(),
         dimensions: model.dimensions(),
-        input: model.descriptor().network().map(|it| &it.wiring().input),
+        input: model
+            .descriptor()
+            .network()
+            .map(|network| &network.wiring().input),
         trials: &trials.0,
         far_better: trials.far_better(),
     };

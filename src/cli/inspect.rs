@@ -68,7 +68,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         descriptor_version,
         descriptor_length: model.descriptor().len(),
         resize_filter: RESIZE_FILTER,
-        network_input: model.descriptor().network().map(|it| &it.wiring().input),
+        network_input: model
+            .descriptor()
+            .network()
+            .map(|network| &network.wiring().input),
         linear_dimensions: model.projector().linear_dimensions(),
         kernel_anchors: model.projector().anchors(),
         dimensions: model.dimensions(),
@@ -136,8 +139,8 @@ fn text(report: &Report) -> String {
     let line = |(label, value): (&str, String)| {
         format!("{label:<12} {}\n", value.replace(char::is_control, " "))
     };
-    let additions = report.additions.iter().map(|it| {
-        let (data, crops, people) = (it.data.join(", "), it.crops, it.people);
+    let additions = report.additions.iter().map(|addition| {
+        let (data, crops, people) = (addition.data.join(", "), addition.crops, addition.people);
         (
             "Added from",
             format!("{data}: {crops} crops of {people} people"),

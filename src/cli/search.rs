@@ -79,7 +79,7 @@ fn describe(found: &Matches) -> String {
         let earlier = one
             .track
             .iter()
-            .filter(|_| listed.iter().all(|it| Some(it.track_key) != best));
+            .filter(|_| listed.iter().all(|track| Some(track.track_key) != best));
         for track in earlier.chain(listed) {
             let (time, key) = (local(track.first, "%F %T"), track.track_key);
             let mark = if best == Some(key) {

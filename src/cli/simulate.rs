@@ -125,7 +125,7 @@ fn write(plan: &Plan, out: &Path) -> anyhow::Result<Written> {
         let (time, person) = (time.to_string(), sighting.person.to_string());
         let position = sighting
             .position
-            .map(|it| it.to_string())
+            .map(|position| position.to_string())
             .unwrap_or_default();
         let cells = [
             &path,
@@ -154,7 +154,10 @@ pub(super) fn upload(remote: &Remote, sighting: &SimulatedCrop) -> RequestBuilde
         &["cameras", sighting.camera.as_str(), "crops"],
     ))
     .query(&[("track", &sighting.track)])
-    .query(&[("position", sighting.position.map(|it| it.to_string()))])
+    .query(&[(
+        "position",
+        sighting.position.map(|position| position.to_string()),
+    )])
     .query(&[("end", sighting.end)])
     .body(sighting.jpeg())
 }

@@ -204,7 +204,8 @@ fn camera_row(camera: &CameraStatus, now: Timestamp) -> [String; 5] {
 }
 
 fn quality_table(report: &QualityReport) -> String {
-    let percent = |share: Option<f64>| share.map_or("-".into(), |it| format!("{:.0}%", 100.0 * it));
+    let percent =
+        |share: Option<f64>| share.map_or("-".into(), |share| format!("{:.0}%", 100.0 * share));
     let rows = report.cameras.iter().map(|camera| {
         let figures = &camera.figures;
         [

@@ -41,8 +41,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let identity: Identity = remote::block_on(async { Ok(remote.ask(request).await?) })?;
     Ok(args
         .format
-        .print(&identity, |it| match it.tags.is_empty() {
-            true => format!("{} has no tag.", it.id),
-            false => format!("{} is tagged {}.", it.id, it.tags.join(", ")),
+        .print(&identity, |identity| match identity.tags.is_empty() {
+            true => format!("{} has no tag.", identity.id),
+            false => format!("{} is tagged {}.", identity.id, identity.tags.join(", ")),
         })?)
 }

@@ -1,6 +1,6 @@
 //! Connections that reidd makes to other servers, for feeds and sinks.
 //!
-//! No connection mends itself. Its user runs a session on it, and when that fails, waits by
+//! No connection reconnects by itself. Its user runs a session on it, and when that fails, waits by
 //! [`Retry`] and begins another from what the store says was done. So a lost connection, a restart
 //! and a crash all take the same path.
 
@@ -97,7 +97,8 @@ pub async fn position(handle: &Handle, key: &PositionKey) -> Result<Option<Strin
 }
 
 /// A user's name for something, as one harmless word of a topic, a subject or a client id. A plain
-/// name stays as it is. Any other is cut down and ends in `__` and a digest, so that no two meet.
+/// name stays as it is. Any other is cut down and ends in `__` and a digest, so that no two
+/// collide.
 pub fn word(name: &str) -> String {
     let plain = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '-' | '_');
     if (1..=64).contains(&name.len()) && name.chars().all(plain) && !name.contains("__") {

@@ -203,7 +203,13 @@ fn options(handle: &Handle, broker: &Broker, role: &str) -> Result<MqttOptions, 
         .set_max_packet_size(MAX_PACKET_BYTES, MAX_PACKET_BYTES)
         .set_manual_acks(true);
     if let Some(user) = &broker.user {
-        options.set_credentials(user, broker.password.as_ref().map_or("", |it| it.expose()));
+        options.set_credentials(
+            user,
+            broker
+                .password
+                .as_ref()
+                .map_or("", |password| password.expose()),
+        );
     }
     if broker.url.is_encrypted() {
         options.set_transport(Transport::tls_with_config(tls::config(&broker.tls)?.into()));

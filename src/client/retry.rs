@@ -9,7 +9,7 @@ const FIRST_WAIT: Duration = Duration::from_millis(250);
 /// For a broker, where a try costs little and a backlog is growing.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
-/// One component's fault, and a wait that doubles while the fault lasts.
+/// One component's fault, with exponential backoff while the fault lasts.
 pub struct Retry {
     alarm: Alarm,
     next: Duration,
@@ -36,7 +36,7 @@ impl Retry {
     /// Raises the fault, and waits until it is time to try again.
     pub async fn failed(&mut self, failure: impl Display) {
         self.alarm.raise(failure);
-        // Hosts that lost a server together should not all come back together.
+        // Jitter, so that hosts that lost a server together do not all reconnect at once.
         let wait = self.next.mul_f64(rand::random_range(0.75..1.0));
         self.next = self.longest.min(self.next * 2);
         tokio::time::sleep(wait).await;

@@ -303,8 +303,9 @@ mod tests {
 
     #[test]
     fn a_name_may_give_a_position() {
-        let position =
-            |path| read("{track}_{position}.jpg", path).map(|it| it.map(|it| it.position));
+        let position = |path| {
+            read("{track}_{position}.jpg", path).map(|found| found.map(|found| found.position))
+        };
         for path in ["7_-3_20_40.4_120.jpg", "7_-3,20,40,120.jpg"] {
             assert_eq!(position(path), Some(Ok("-3,20,40,120".parse().ok())));
         }

@@ -14,16 +14,16 @@ const MAX_BYTES: usize = 64 << 10;
 /// Where a secret is: `{ file: PATH }` or `{ env: NAME }`.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
-enum Source {
+enum SecretLocation {
     File { file: PathBuf },
     Env { env: String },
 }
 
 /// A secret, read from a file or from an environment variable.
 #[derive(Clone, PartialEq, Eq, JsonSchema)]
-#[schemars(with = "Source")]
+#[schemars(with = "SecretLocation")]
 pub struct Secret {
-    source: Source,
+    source: SecretLocation,
     text: String,
 }
 
@@ -36,7 +36,7 @@ impl Secret {
 
     /// Reads the secret. Every section that holds one calls this as it settles.
     pub(super) fn settle(&mut self, key: &str, context: &Context) -> Result<(), Problem> {
-        if let Source::File { file } = &mut self.source {
+        if let SecretLocation::File { file } = &mut self.source {
             context.path(key, file)?;
         }
         match self.read() {
@@ -49,10 +49,10 @@ impl Secret {
 
     fn read(&self) -> Result<String, String> {
         let bytes = match &self.source {
-            Source::File { file } => {
+            SecretLocation::File { file } => {
                 yaml::read(file).map_err(|cause| format!("cannot read {self}: {cause}"))?
             }
-            Source::Env { env } => std::env::var_os(env)
+            SecretLocation::Env { env } => std::env::var_os(env)
                 .ok_or_else(|| format!("{self} is not set: set it where reidd runs"))?
                 .into_encoded_bytes(),
         };
@@ -68,8 +68,8 @@ impl Secret {
 impl fmt::Display for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.source {
-            Source::File { file } => write!(f, "the file {}", file.display()),
-            Source::Env { env } => write!(f, "the environment variable {env}"),
+            SecretLocation::File { file } => write!(f, "the file {}", file.display()),
+            SecretLocation::Env { env } => write!(f, "the environment variable {env}"),
         }
     }
 }
@@ -83,7 +83,7 @@ impl fmt::Debug for Secret {
 /// The error never quotes the value, which may be the secret itself, written in by mistake.
 impl<'de> Deserialize<'de> for Secret {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let source = Source::deserialize(input).map_err(|_| {
+        let source = SecretLocation::deserialize(input).map_err(|_| {
             D::Error::custom("say where the secret is: { file: PATH } or { env: NAME }")
         })?;
         Ok(Self {

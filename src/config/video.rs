@@ -355,7 +355,7 @@ mod tests {
             "state_dir: s\ndetector: {{ model: d.onnx, format: yolox }}\n\
              cameras:\n  - id: yard\n    video: {video}"
         );
-        let config = Config::parse(&text, Path::new("/etc")).map_err(|it| it.to_string())?;
+        let config = Config::parse(&text, Path::new("/etc")).map_err(|error| error.to_string())?;
         Ok(config.cameras[0].video.clone().unwrap())
     }
 

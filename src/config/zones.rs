@@ -1,4 +1,4 @@
-//! Slips in zones, which silently keep cameras from matching each other.
+//! Mistakes in zones, which silently keep cameras from matching each other.
 
 use std::collections::HashMap;
 

@@ -64,7 +64,7 @@ enum Integration {
     /// The cameras that name a folder.
     Folders(Vec<Camera>),
     Topics(mqtt::Topics),
-    Frigate(Box<frigate::Source>),
+    Frigate(Box<frigate::FrigateSetup>),
     Hub(hub::Zones),
     Video(Box<video::Feed>),
     Edge(Broker),
@@ -82,14 +82,16 @@ impl Integration {
             .brokers
             .iter()
             .map(|broker| mqtt::Topics::of(config, broker));
-        let topics = topics.filter(|it| !it.cameras.is_empty()).map(Self::Topics);
+        let topics = topics
+            .filter(|topics| !topics.cameras.is_empty())
+            .map(Self::Topics);
         let servers = config
             .frigate
             .iter()
-            .map(|server| frigate::Source::of(config, server));
+            .map(|server| frigate::FrigateSetup::of(config, server));
         let servers = servers
-            .filter(|it| !it.cameras.is_empty())
-            .map(|it| Self::Frigate(it.into()));
+            .filter(|source| !source.cameras.is_empty())
+            .map(|source| Self::Frigate(source.into()));
         let hub = config.hub.iter().map(|hub| {
             let zones = config.cameras.iter().map(|camera| camera.zone.as_deref());
             let channels = zones.map(|zone| Channel::new(&config.site, zone));
@@ -97,15 +99,21 @@ impl Integration {
                 broker: config.broker(&hub.broker).clone(),
                 hub: hub.clone(),
                 channels: BTreeSet::from_iter(channels),
-                cameras: config.cameras.iter().map(|it| it.id.clone()).collect(),
+                cameras: config
+                    .cameras
+                    .iter()
+                    .map(|camera| camera.id.clone())
+                    .collect(),
             })
         });
         let edge = (config.edge.iter()).map(|edge| Self::Edge(config.broker(&edge.broker).clone()));
         let sinks = config.sinks.iter().map(|sink| {
             let (mqtt, nats) = (sink.mqtt.as_ref(), sink.nats.as_ref());
-            let broker = mqtt.map(|it| &it.broker).or(nats.map(|it| &it.broker));
+            let broker = mqtt
+                .map(|sink| &sink.broker)
+                .or(nats.map(|sink| &sink.broker));
             let announced =
-                (config.cameras.iter()).filter(|_| mqtt.is_some_and(|it| it.home_assistant));
+                (config.cameras.iter()).filter(|_| mqtt.is_some_and(|sink| sink.home_assistant));
             Self::Sink {
                 sink: Box::new(sink.clone()),
                 broker: broker.map(|id| config.broker(id).clone()),
@@ -113,7 +121,10 @@ impl Integration {
             }
         });
         let videos = video::Feed::all(config).map(|feed| Self::Video(feed.into()));
-        let watched = config.cameras.iter().filter(|it| it.folder.is_some());
+        let watched = config
+            .cameras
+            .iter()
+            .filter(|camera| camera.folder.is_some());
         let watched = Vec::from_iter(watched.cloned());
         let folders = (!watched.is_empty()).then_some(Self::Folders(watched));
         let feeds = topics

@@ -90,7 +90,8 @@ impl Daemon {
         check::before_start(&config)?;
         let config = Arc::new(config);
         let options = integrations::options(&config);
-        // In this order, so that a failed start closes the pipeline before the clock is let go.
+        // Declared in this order so that a failed start drops the pipeline first. Dropping the
+        // backlog would let identities expire.
         let (backlog, pipeline);
         (pipeline, backlog) = block_in_place(|| Pipeline::start(config.clone(), options))?;
         let handle = pipeline.handle();
@@ -152,7 +153,8 @@ impl Daemon {
     /// Stops taking crops, commits and answers those taken, writes out their events, and closes
     /// the store. Open tracks stay open, and carry on after the next start.
     pub async fn stop(mut self) {
-        // The gallery is kept from here, for the sake of any backlog that is not yet read.
+        // Delays expiry from here on, so that unread backlogs can still be matched after the next
+        // start.
         let _backlog = self.handle().backlog();
         tokio::join!(self.server.finish(), self.integrations.stop_feeds());
         self.pipeline.drain().await;

@@ -28,7 +28,7 @@ pub async fn serve(config: Config, path: &Path) -> Result<(), DaemonError> {
     let mut terminate = listen(SignalKind::terminate())?;
     let mut interrupt = listen(SignalKind::interrupt())?;
     let mut hang_up = listen(SignalKind::hangup())?;
-    // Unheard, a limit on file size would kill the process instead of failing the write.
+    // Without a handler, a limit on file size would kill the process instead of failing the write.
     let _file_too_large = listen(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
 
     notify(&[NotifyState::Status("Restoring the gallery")]);
@@ -89,8 +89,9 @@ async fn reload(daemon: &mut Daemon, path: &Path) {
     ]);
 }
 
-/// Feeds the watchdog each time a probe gets through a worker and the committer. So it starves if
-/// either is stuck, but not for want of crops, nor for a fault that a restart would not cure.
+/// Feeds the watchdog each time a probe gets through a worker and the committer. So the watchdog
+/// fires if either is stuck. It does not fire when no crops come, or for a fault that a restart
+/// would not fix.
 async fn report(handle: Handle) {
     let interval = sd_notify::watchdog_enabled().map_or(REPORT, |limit| REPORT.min(limit / 3));
     loop {

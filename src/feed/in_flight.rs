@@ -43,7 +43,9 @@ impl<T: Send + 'static> InFlight<T> {
             }
         }
         let settled = async move {
-            match futures_util::future::OptionFuture::from(ticket.map(|it| it.outcome())).await {
+            match futures_util::future::OptionFuture::from(ticket.map(|ticket| ticket.outcome()))
+                .await
+            {
                 Some(Err(rejection)) if rejection.is_temporary() => Err(rejection),
                 _ => Ok(receipt),
             }

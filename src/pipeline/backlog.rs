@@ -11,7 +11,8 @@ use super::lock;
 use crate::identity::BacklogId;
 
 /// One source's backlog, which lasts until its last clone is dropped. Its items are judged by their
-/// own time, and no one whom they might match expires. So hold it only while there is more to read.
+/// own time. While it lasts, expiry is delayed so that they can still be matched. So hold it only
+/// while there is more to read.
 #[derive(Clone)]
 pub struct Backlog(Arc<Entry>);
 

@@ -1,5 +1,5 @@
-//! Where every part posts its counts and its troubles, for [`Status`] to report. Whatever is
-//! posted as trouble is also logged, once.
+//! The counters, faults and notices of every component, which [`Status`] reports. Each fault or
+//! notice is also logged, once.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
@@ -27,11 +27,11 @@ const LOG_INTERVAL: Duration = Duration::from_secs(60);
 pub struct Board {
     store: StoreId,
     started: Timestamp,
-    posts: Mutex<Posts>,
+    counters: Mutex<Counters>,
 }
 
 #[derive(Default)]
-pub struct Posts {
+pub struct Counters {
     identities: usize,
     pub reloads: Reloads,
     pub stages: Stages,
@@ -56,7 +56,7 @@ pub struct Posts {
     numbers: u64,
 }
 
-impl Posts {
+impl Counters {
     /// Call it only when the engine holds nothing that is not committed.
     pub fn show_engine(&mut self, engine: &Engine) {
         self.identities = engine.matcher().len();
@@ -64,8 +64,11 @@ impl Posts {
     }
 
     pub fn cursor_of(&self, follower: &str) -> Option<EventId> {
-        let found = self.followers.values().find(|it| it.name == follower);
-        found.map(|it| it.cursor)
+        let found = self
+            .followers
+            .values()
+            .find(|status| status.name == follower);
+        found.map(|follower| follower.cursor)
     }
 
     pub fn camera(&mut self, id: &CameraId) -> &mut CropCounts {
@@ -206,39 +209,40 @@ impl Posts {
 
 impl Board {
     pub fn new(store: StoreId, engine: &Engine, config: &Config) -> Self {
-        let (matcher, skew, mut posts) = (engine.matcher(), engine.times().skew, Posts::default());
-        posts.show_engine(engine);
+        let (matcher, skew, mut counters) =
+            (engine.matcher(), engine.times().skew, Counters::default());
+        counters.show_engine(engine);
         for camera in &config.cameras {
-            let tally = posts.camera(&camera.id);
+            let tally = counters.camera(&camera.id);
             tally.silent = matcher.is_silent(&camera.id);
             tally.last_crop =
                 (matcher.last_heard(&camera.id)).map(|tick| skew.matcher_to_host(tick));
         }
-        let posts = Mutex::new(posts);
+        let counters = Mutex::new(counters);
         Self {
             store,
             started: host_time(),
-            posts,
+            counters,
         }
     }
 
-    pub fn posts(&self) -> MutexGuard<'_, Posts> {
-        lock(&self.posts)
+    pub fn counters(&self) -> MutexGuard<'_, Counters> {
+        lock(&self.counters)
     }
 
     pub fn time(&self, add: impl FnOnce(&mut Stages)) {
-        add(&mut self.posts().stages);
+        add(&mut self.counters().stages);
     }
 
     pub fn notice(&self, component: &str, message: String) {
-        self.posts().notice(component, message);
+        self.counters().notice(component, message);
     }
 }
 
 impl Shared {
     /// A refusal makes no commit of its own, so the latest wait for the next.
     pub(super) fn save_refusals(&self) {
-        let positions = self.board.posts().take_changed_refusals();
+        let positions = self.board.counters().take_changed_refusals();
         lock(&self.committer.unsaved).positions.extend(positions);
     }
 
@@ -247,8 +251,8 @@ impl Shared {
         let last_event = *self.committer.last_event.borrow();
         let (queue, queued) = self.intake.depth();
         let quality = self.quality();
-        let mut posts = self.board.posts();
-        posts
+        let mut counters = self.board.counters();
+        counters
             .notices
             .retain(|_, (posted, _)| posted.elapsed() < NOTICE_LASTS);
         let cameras = config.cameras.iter().map(|camera| CameraStatus {
@@ -256,9 +260,13 @@ impl Shared {
             zone: camera.zone.clone(),
             feed: camera.feed().to_owned(),
             queued: queued.get(&camera.id).copied().unwrap_or(0),
-            tally: posts.cameras.get(&camera.id).cloned().unwrap_or_default(),
+            tally: counters
+                .cameras
+                .get(&camera.id)
+                .cloned()
+                .unwrap_or_default(),
         });
-        let followers = posts.followers.values().map(|follower| FollowerStatus {
+        let followers = counters.followers.values().map(|follower| FollowerStatus {
             lag: last_event.get().saturating_sub(follower.cursor.get()),
             ..follower.clone()
         });
@@ -266,34 +274,34 @@ impl Shared {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             site: config.site.clone(),
             store: self.board.store,
-            model: match &posts.learning.current {
+            model: match &counters.learning.current {
                 Some(learnt) => learnt.checksum.clone(),
                 None => self.model.checksum().to_owned(),
             },
-            learning: LearningStatus::new(config.learning.enabled, &posts.learning),
+            learning: LearningStatus::new(config.learning.enabled, &counters.learning),
             quality,
             started: self.board.started,
             now: host_time(),
-            ready: posts.faults.is_empty(),
-            faults: posts.faults.values().cloned().collect(),
-            notices: posts
+            ready: counters.faults.is_empty(),
+            faults: counters.faults.values().cloned().collect(),
+            notices: counters
                 .notices
                 .values()
                 .map(|(_, notice)| notice.clone())
-                .chain(posts.quality_notices.values().cloned())
+                .chain(counters.quality_notices.values().cloned())
                 .collect(),
             catching_up: !self.backlogs.open().is_empty(),
-            identities: posts.identities,
+            identities: counters.identities,
             last_event,
             workers: config.worker_count(),
             queue,
             cameras: cameras.collect(),
             followers: followers.collect(),
-            events: posts.events.clone(),
-            departures: posts.departures.clone(),
-            dropped: posts.dropped.clone(),
-            stages: posts.stages,
-            reloads: posts.reloads.clone(),
+            events: counters.events.clone(),
+            departures: counters.departures.clone(),
+            dropped: counters.dropped.clone(),
+            stages: counters.stages,
+            reloads: counters.reloads.clone(),
         }
     }
 }
@@ -307,7 +315,7 @@ pub struct Alarm {
 
 impl Alarm {
     pub(super) fn new(shared: Arc<Shared>, component: String) -> Self {
-        let number = shared.board.posts().next_number();
+        let number = shared.board.counters().next_number();
         Self {
             shared,
             component,
@@ -317,8 +325,8 @@ impl Alarm {
 
     /// Says what is wrong and the remedy. Raising it again changes only the message.
     pub fn raise(&self, message: impl Display) {
-        let mut posts = self.shared.board.posts();
-        let fault = posts.faults.entry(self.number).or_insert_with(|| {
+        let mut counters = self.shared.board.counters();
+        let fault = counters.faults.entry(self.number).or_insert_with(|| {
             tracing::error!("{}: {message}", self.component);
             Fault {
                 component: self.component.clone(),
@@ -333,7 +341,7 @@ impl Alarm {
         if self
             .shared
             .board
-            .posts()
+            .counters()
             .faults
             .remove(&self.number)
             .is_some()
@@ -352,7 +360,7 @@ impl Alarm {
 
 impl Drop for Alarm {
     fn drop(&mut self) {
-        self.shared.board.posts().faults.remove(&self.number);
+        self.shared.board.counters().faults.remove(&self.number);
     }
 }
 
@@ -365,7 +373,7 @@ pub struct Gauge {
 
 impl Gauge {
     pub(super) fn new(shared: Arc<Shared>, name: String) -> Self {
-        let number = shared.board.posts().next_number();
+        let number = shared.board.counters().next_number();
         Self {
             shared,
             name,
@@ -382,7 +390,7 @@ impl Gauge {
         };
         self.shared
             .board
-            .posts()
+            .counters()
             .followers
             .insert(self.number, status);
     }
@@ -390,6 +398,6 @@ impl Gauge {
 
 impl Drop for Gauge {
     fn drop(&mut self) {
-        self.shared.board.posts().followers.remove(&self.number);
+        self.shared.board.counters().followers.remove(&self.number);
     }
 }

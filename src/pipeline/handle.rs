@@ -207,17 +207,18 @@ impl Handle {
 
     /// The last event that the first follower of this name has delivered.
     pub fn cursor_of(&self, follower: &str) -> Option<EventId> {
-        self.0.board.posts().cursor_of(follower)
+        self.0.board.counters().cursor_of(follower)
     }
 
     /// Counts crops that were turned away without being handed in.
     pub fn count_refusals(&self, camera: &CameraId, rejection: &Rejection, count: u64) {
         match self.config().camera(camera) {
-            Some(_) => self
-                .0
-                .board
-                .posts()
-                .refuse(camera, &CropRef::default(), rejection, count),
+            Some(_) => {
+                self.0
+                    .board
+                    .counters()
+                    .refuse(camera, &CropRef::default(), rejection, count)
+            }
             None => self.count_dropped(
                 "intake",
                 &Rejection::UnknownCamera {
@@ -230,7 +231,7 @@ impl Handle {
     /// Counts a frame of a camera's video, unless a reload has removed the camera.
     pub fn count_frame(&self, camera: &CameraId, fate: FrameFate) {
         if self.config().camera(camera).is_some() {
-            self.0.board.posts().camera(camera).frames.add(fate);
+            self.0.board.counters().camera(camera).frames.add(fate);
         }
     }
 
@@ -241,12 +242,12 @@ impl Handle {
 
     /// The same for several.
     pub fn count_all_dropped(&self, feed: &str, rejection: &Rejection, count: u64) {
-        self.0.board.posts().drop_message(feed, rejection, count);
+        self.0.board.counters().drop_message(feed, rejection, count);
     }
 
     /// Counts a reload, with the reason if it was rejected.
     pub fn count_reload(&self, error: Option<String>) {
-        let reloads = &mut self.0.board.posts().reloads;
+        let reloads = &mut self.0.board.counters().reloads;
         *(if error.is_some() {
             &mut reloads.rejected
         } else {

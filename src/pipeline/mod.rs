@@ -134,7 +134,7 @@ impl Shared {
         let reach = lock(&self.reach).under(&config, host_time());
         *lock(&self.reach) = reach;
         (lock(&self.committer.unsaved).positions).extend([reach.position()]);
-        (self.board.posts()).keep_cameras(|id| config.camera(id).is_some());
+        (self.board.counters()).keep_cameras(|id| config.camera(id).is_some());
         lock(&self.monitor).keep_cameras(|id| config.camera(id).is_some());
         self.config.send_replace(config);
     }
@@ -184,7 +184,7 @@ impl Pipeline {
             reach: Mutex::new(reach),
             reader,
         });
-        (shared.board.posts()).restore_refusals(&shared.reader)?;
+        (shared.board.counters()).restore_refusals(&shared.reader)?;
         let handle = Handle(shared.clone());
         let (key, value) = reach.position();
         handle.save_position(key, value);

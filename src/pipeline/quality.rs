@@ -36,13 +36,13 @@ impl Shared {
     pub(super) fn quality(&self) -> QualityReport {
         let config = self.config.borrow().clone();
         let report = lock(&self.monitor).report(config.cameras.iter().map(|camera| &camera.id));
-        let mut posts = self.board.posts();
+        let mut counters = self.board.counters();
         let mut standing = BTreeMap::new();
         for (camera, notice) in report.notices() {
             let (component, message) = (format!("camera {camera}"), notice.message.clone());
             let key = (camera.clone(), notice.cause.name());
-            let since = posts.quality_notices.get(&key).map(|known| known.since);
-            if since.is_none() && posts.may_log(&component, notice.cause.name()) {
+            let since = counters.quality_notices.get(&key).map(|known| known.since);
+            if since.is_none() && counters.may_log(&component, notice.cause.name()) {
                 tracing::warn!("{component}: {message}");
             }
             let fault = Fault {
@@ -52,7 +52,7 @@ impl Shared {
             };
             standing.insert(key, fault);
         }
-        posts.quality_notices = standing;
+        counters.quality_notices = standing;
         report
     }
 }

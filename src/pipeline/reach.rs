@@ -1,7 +1,7 @@
 //! How far back a search can look.
 //!
-//! The limits say how long people are kept from now on. A limit that is raised brings back no one
-//! who has gone, so the store also keeps the time before which that is so.
+//! The retention limits say how long people are kept from now on. Raising a limit does not restore
+//! deleted data, so the store also keeps the time before which everything has been deleted.
 
 use std::time::Duration;
 

@@ -78,7 +78,8 @@ impl State {
             }
         }
         self.awake = self.awake.max(now);
-        self.behind.retain(|_, it| now <= it.heard + PATIENCE);
+        self.behind
+            .retain(|_, behind| now <= behind.heard + PATIENCE);
     }
 
     fn admit(&mut self, camera: &CameraId, waited: Duration, now: SteadyTime) -> Timing {
@@ -103,7 +104,7 @@ impl State {
 
     /// Whether another camera may be about to send something that was queued before `at`.
     fn expects_earlier(&self, at: SteadyTime, now: SteadyTime) -> bool {
-        (self.behind.values()).any(|it| it.reached < at && now <= it.heard + ORDERING)
+        (self.behind.values()).any(|behind| behind.reached < at && now <= behind.heard + ORDERING)
     }
 }
 

@@ -1,4 +1,5 @@
-//! Pictures that this daemon cannot get through, so that none is tried for ever.
+//! Detects poison pictures, which crash the process or never fit in memory, so that none is retried
+//! for ever.
 //!
 //! A picture that kills the process was never acknowledged, so it comes again early in the next
 //! run. Each of a run's first pictures therefore has an empty file, `<digest>.<try>`, while it is
@@ -20,7 +21,8 @@ use crate::crop::{self, Refusal};
 const FOLDER: &str = "decoding";
 /// More than the pipeline holds uncommitted, and so more than can come again before the culprit.
 const WATCHED_PICTURES: usize = 8192;
-/// The first death may be another picture's doing, and the second anyone's `kill`.
+/// Crashes before a picture is set aside. The first may be caused by another picture, and the
+/// second by a `kill`.
 const DEATHS: usize = 3;
 /// A picture that needs this little cannot have used up the memory. It is far likelier to have been
 /// first in line at each of several quick kills, so it gets many more tries.

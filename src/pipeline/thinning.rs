@@ -33,7 +33,7 @@ struct Track {
     last_described: SteadyTime,
     last: SteadyTime,
     position: Option<BoundingBox>,
-    /// Its id has come twice at one instant, so only looks can tell whose a crop is.
+    /// Its id has come twice at one instant, so only appearance can tell which person a crop shows.
     shared: bool,
 }
 

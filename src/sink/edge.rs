@@ -144,7 +144,8 @@ impl Edge<'_> {
             subject: channel.subject.clone(),
         };
         if batch.previous.is_none() {
-            batch.previous = (position(self.handle, &key).await?).and_then(|it| it.parse().ok());
+            batch.previous =
+                (position(self.handle, &key).await?).and_then(|text| text.parse().ok());
         }
         let subject = format!("{}.{}", channel.subject, self.store);
         let message = PublishMessage::build().payload(encode(&batch).into());

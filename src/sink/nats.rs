@@ -69,7 +69,8 @@ async fn create_stream(
     };
     let created = nats.jetstream.create_stream(config).await;
     created.map_err(|cause| nats.failed("create a stream for events", &cause))?;
-    // A stream that exists but has no leader also takes nothing, and must not be spun on.
+    // A stream that exists but has no leader also takes nothing, and must not be retried in a tight
+    // loop.
     tokio::time::sleep(std::time::Duration::from_millis(100)).await;
     Ok(())
 }

@@ -80,7 +80,7 @@ fn concerns(event: &StoredEvent, tag: &str) -> bool {
     match occurrence.kind {
         EventKind::Erased(_) => true,
         EventKind::Tagged(tagging) if tagging.tag == tag => true,
-        mut kind => (kind.tags_mut()).is_some_and(|tags| tags.iter().any(|it| it == tag)),
+        mut kind => (kind.tags_mut()).is_some_and(|tags| tags.iter().any(|own| own == tag)),
     }
 }
 

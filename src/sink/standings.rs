@@ -1,7 +1,7 @@
 //! An edge's check-ins with its hubs, which say whether they can use its observations.
 //!
-//! A hub that does not answer is taken to stand where it last did. So a hub that is down changes
-//! nothing: the broker keeps what the edge sends.
+//! If a hub does not answer, its last answer still holds. So a hub that is down changes nothing:
+//! the broker keeps what the edge sends.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
@@ -76,7 +76,8 @@ impl<'a> Standings<'a> {
         let pause = self.latest.values().any(|standing| standing.pause);
         self.paused.send_replace(pause);
         let mut faults = self.latest.iter();
-        match faults.find_map(|(channel, it)| Some((&channel.zone, it.fault.as_ref()?))) {
+        match faults.find_map(|(channel, standing)| Some((&channel.zone, standing.fault.as_ref()?)))
+        {
             Some((zone, cause)) => {
                 (self.alarm).raise(format!(
                     "observations for {zone} wait unread, since {cause}"

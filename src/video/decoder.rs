@@ -12,7 +12,7 @@ use image::RgbImage;
 
 use super::ffmpeg::{self, Running};
 use super::log::{Heading, Log};
-use super::{Source, VideoError};
+use super::{VideoError, VideoInput};
 use crate::config::FrameRate;
 use crate::crop::MAX_PIXELS;
 
@@ -58,7 +58,10 @@ pub struct Frames {
 
 impl Decoder {
     /// With no `rate`, every frame is given.
-    pub fn start(source: &Source, rate: Option<FrameRate>) -> Result<(Self, Frames), VideoError> {
+    pub fn start(
+        source: &VideoInput,
+        rate: Option<FrameRate>,
+    ) -> Result<(Self, Frames), VideoError> {
         let mut command = ffmpeg::command("info");
         command.args(["-filter_threads", "1", "-threads", DECODING_THREADS]);
         command.args(&source.arguments);
@@ -118,7 +121,7 @@ impl Decoder {
     }
 }
 
-fn filters(source: &Source, rate: Option<FrameRate>) -> String {
+fn filters(source: &VideoInput, rate: Option<FrameRate>) -> String {
     let mut filters = vec!["settb=1/1000000".to_owned()];
     if source.is_undated {
         filters.push("setpts=time(0)*1000000".to_owned());

@@ -45,7 +45,7 @@ impl Running {
             Ok(_)
                 if ["'tls' not on whitelist", "'https' not on whitelist"]
                     .iter()
-                    .any(|it| said.contains(it)) =>
+                    .any(|phrase| said.contains(phrase)) =>
             {
                 return Err(VideoError::LeadsToTls);
             }

@@ -5,12 +5,12 @@
 
 use crate::network::Area;
 
-/// How far off a detector's box is. It is ByteTrack's figure.
+/// The measurement noise: the standard deviation of a detector's box. It is ByteTrack's figure.
 const MEASURED: f32 = 0.05;
 /// The speed of someone first seen, in heights a second: they may be walking any way, and grow or
 /// shrink far more slowly.
 const FIRST_SPEED: [f32; 4] = [1.0, 1.0, 0.1, 0.1];
-/// How far those speeds wander in a second.
+/// The process noise: the standard deviation that those speeds gain in a second.
 const WANDER: [f32; 4] = [0.4, 0.4, 0.05, 0.05];
 
 /// One coordinate and its speed, with their covariance.
@@ -45,13 +45,13 @@ impl Axis {
 }
 
 #[derive(Debug, Clone)]
-pub struct Course {
+pub struct KalmanFilter {
     axes: [Axis; 4],
     /// Of the latest box measured.
     height: f32,
 }
 
-impl Course {
+impl KalmanFilter {
     pub fn new(area: Area) -> Self {
         let (values, height) = (area.centre_and_size(), area.height());
         let axes = std::array::from_fn(|place| Axis {
@@ -89,13 +89,13 @@ mod tests {
     #[test]
     fn a_steady_walk_is_foreseen_from_uneven_and_noisy_boxes() {
         let at = |seconds: f32, off: f32| Area::around([80.0 * seconds + off, 200.0, 40.0, 100.0]);
-        let (mut course, mut now) = (Course::new(at(0.0, 0.0)), 0.0);
+        let (mut filter, mut now) = (KalmanFilter::new(at(0.0, 0.0)), 0.0);
         for (step, off) in [(0.1, 2.0), (0.3, -2.0), (0.05, 1.0), (0.2, -1.0)].repeat(3) {
             now += step;
-            course.advance(step);
-            course.correct(at(now, off));
+            filter.advance(step);
+            filter.correct(at(now, off));
         }
-        course.advance(1.0);
-        assert!(course.area().overlap(at(now + 1.0, 0.0)) > 0.8);
+        filter.advance(1.0);
+        assert!(filter.area().overlap(at(now + 1.0, 0.0)) > 0.8);
     }
 }

@@ -140,8 +140,10 @@ mod tests {
             frame(kept, "NOPTS"),
         ];
         let mut found = Vec::new();
-        Log::read(log.concat().as_bytes(), Vec::new(), |it| found.push(it));
-        let times = Vec::from_iter(found.iter().map(|it| (it.number, it.microseconds)));
+        Log::read(log.concat().as_bytes(), Vec::new(), |frame| {
+            found.push(frame)
+        });
+        let times = Vec::from_iter(found.iter().map(|frame| (frame.number, frame.microseconds)));
         assert_eq!(times, [(1, Some(0)), (3, Some(80_000)), (4, None)]);
         assert_eq!(
             (found[0].size, found[0].total_seconds),

@@ -31,7 +31,10 @@ mod tests {
         let notched = vec![[0.0, 0.0], [0.5, 0.5], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]];
         let mask = Mask(vec![notched]);
         let points = [[0.5, 0.2], [0.1, 0.2], [0.5, 0.6], [1.0, 1.0]];
-        assert_eq!(points.map(|it| mask.covers(it)), [false, true, true, true]);
+        assert_eq!(
+            points.map(|point| mask.covers(point)),
+            [false, true, true, true]
+        );
         assert!(!Mask::default().covers([0.5, 0.5]));
     }
 }

@@ -26,7 +26,7 @@ use std::num::NonZeroUsize;
 
 pub use self::decoder::{Decoder, Frame, Frames};
 pub use self::render::{Mark, render};
-pub use self::source::Source;
+pub use self::source::VideoInput;
 pub use self::watcher::Watcher;
 use crate::config::{Config, Problem};
 use crate::crop::MAX_PIXELS;

@@ -113,7 +113,7 @@ mod tests {
         motion.forget();
         let mut creeping = (0..=24)
             .step_by(2)
-            .map(|it| motion.has_changed(&scene(0, 99, it)));
+            .map(|x| motion.has_changed(&scene(0, 99, x)));
         assert!(creeping.next().unwrap() && creeping.any(|changed| changed));
     }
 

@@ -10,7 +10,7 @@ use std::process::Command;
 use super::drawing::draw;
 use super::ffmpeg::{self, Running};
 use super::log::Log;
-use super::{Decoder, Frame, Frames, Source, VideoError};
+use super::{Decoder, Frame, Frames, VideoError, VideoInput};
 use crate::domain::{BoundingBox, IdentityId, Progress, TrackId};
 use crate::network::Area;
 
@@ -32,7 +32,7 @@ pub struct Mark {
 
 /// Writes an MP4 file, at an absolute path. `marks` are in order. A step of progress is a second.
 pub fn render(
-    source: &Source,
+    source: &VideoInput,
     marks: &[Mark],
     target: &Path,
     (stage, progress): (&str, &dyn Progress),
@@ -86,7 +86,9 @@ fn copy(
     while let Some(mut frame) = next {
         next = frames.read()?;
         // The last frame lasts as long as the one before it.
-        step = next.as_ref().map_or(step, |it| it.seconds - frame.seconds);
+        step = next
+            .as_ref()
+            .map_or(step, |next| next.seconds - frame.seconds);
         let until = frame.seconds + step.min(LONGEST_STILL);
         for (area, identity) in boxes_at(marks, frame.seconds) {
             draw(&mut frame.pixels, area, identity);
@@ -105,7 +107,7 @@ fn copy(
 fn boxes_at(marks: &[Mark], seconds: f64) -> Vec<(Area, Option<IdentityId>)> {
     // Two passes over a video may differ in the last digits of a frame's time.
     const SAME_FRAME: f64 = 0.001;
-    let place = |seconds: f64| marks.partition_point(|it| it.seconds <= seconds);
+    let place = |seconds: f64| marks.partition_point(|mark| mark.seconds <= seconds);
     let now = place(seconds + SAME_FRAME);
     let before = &marks[place(seconds - LONGEST_GLIDE)..now];
     let after = &marks[now..place(seconds + LONGEST_GLIDE)];
@@ -125,7 +127,7 @@ fn boxes_at(marks: &[Mark], seconds: f64) -> Vec<(Area, Option<IdentityId>)> {
             continue;
         }
         tracks.push(&from.track);
-        let (to, share) = match after.iter().find(|it| it.track == from.track) {
+        let (to, share) = match after.iter().find(|mark| mark.track == from.track) {
             _ if seconds - from.seconds < SAME_FRAME => (from, 0.0),
             Some(to) => (to, (seconds - from.seconds) / (to.seconds - from.seconds)),
             None => continue,
@@ -150,7 +152,8 @@ mod tests {
                 track: track.parse().unwrap(),
                 identity: None,
             });
-        let lefts = |seconds| Vec::from_iter(boxes_at(&marks, seconds).iter().map(|it| it.0.left));
+        let lefts =
+            |seconds| Vec::from_iter(boxes_at(&marks, seconds).iter().map(|(area, _)| area.left));
         assert_eq!(lefts(1.0), [500.0, 0.0]);
         assert_eq!([1.25, 1.5].map(lefts), [[20.0], [40.0]]);
         assert!(lefts(0.9).is_empty() && lefts(1.6).is_empty());

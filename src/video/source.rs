@@ -27,7 +27,7 @@ const STUDY: &str = "1000000";
 
 /// Not `Debug`, since it holds the password.
 #[derive(Default)]
-pub struct Source {
+pub struct VideoInput {
     /// Up to and including the input.
     pub(super) arguments: Vec<OsString>,
     /// For standard input.
@@ -40,7 +40,7 @@ pub struct Source {
     pub(super) proxy: Option<SocketAddr>,
 }
 
-impl Source {
+impl VideoInput {
     /// A file, to be read as fast as possible.
     pub fn file(path: &Path) -> Result<Self, VideoError> {
         // Opening it would wait, if it is a pipe.
@@ -136,7 +136,7 @@ mod tests {
     use super::*;
     use crate::config::Config;
 
-    fn live(keys: &str) -> Source {
+    fn live(keys: &str) -> VideoInput {
         let dir = tempfile::tempdir().unwrap();
         std::fs::write(dir.path().join("secret"), "it's 1/2@#").unwrap();
         let text = format!(
@@ -144,7 +144,7 @@ mod tests {
              cameras: [{{ id: yard, video: {{ {keys} }} }}] }}"
         );
         let config = Config::parse(&text, dir.path()).unwrap();
-        Source::live(config.cameras[0].video.as_ref().unwrap(), None)
+        VideoInput::live(config.cameras[0].video.as_ref().unwrap(), None)
     }
 
     #[test]

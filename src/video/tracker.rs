@@ -1,15 +1,16 @@
-//! Following boxes from frame to frame by motion alone, as ByteTrack does (Zhang et al., ECCV 2022):
-//! sure boxes are paired with tracks first, and doubtful ones may then carry on a track that is left.
+//! Following boxes from frame to frame by motion alone, as ByteTrack does (Zhang et al., ECCV
+//! 2022): high-score boxes are assigned to tracks first, and low-score ones may then continue an
+//! unmatched track.
 //!
 //! It departs from the paper in going by seconds, and in giving a new track room for its unknown
-//! speed, so that it works at a few frames a second. It gives up
-//! on someone hidden quickly, since the matcher can tell by looks who has come back.
+//! speed, so that it works at a few frames a second. It ends an occluded track quickly, since the
+//! matcher can re-identify the person by appearance.
 
-use super::kalman::Course;
+use super::kalman::KalmanFilter;
 use crate::eval::assignment::heaviest_pairs;
 use crate::network::{Area, Detection};
 
-/// The overlap with a track's foreseen box that a sure box needs, a doubtful one, and the second
+/// The overlap with a track's predicted box that a sure box needs, a doubtful one, and the second
 /// box of a new track. They are ByteTrack's figures.
 const SURE_OVERLAP: f32 = 0.2;
 const DOUBTFUL_OVERLAP: f32 = 0.5;
@@ -26,7 +27,7 @@ const PARTS: f32 = 10_000.0;
 struct Track {
     /// `None` until it has been seen in two frames running.
     number: Option<u64>,
-    course: Course,
+    filter: KalmanFilter,
     first_seen: f64,
     last_seen: f64,
 }
@@ -72,7 +73,10 @@ impl Tracker {
 
     /// Ends every track, and gives their numbers.
     pub fn end_all(&mut self) -> Vec<u64> {
-        self.tracks.drain(..).filter_map(|it| it.number).collect()
+        self.tracks
+            .drain(..)
+            .filter_map(|track| track.number)
+            .collect()
     }
 
     /// Takes the boxes of the next frame, which is at `now` seconds.
@@ -84,22 +88,22 @@ impl Tracker {
         let elapsed = (now - before) as f32;
         self.tracks
             .iter_mut()
-            .for_each(|it| it.course.advance(elapsed));
+            .for_each(|track| track.filter.advance(elapsed));
 
         let min_score = self.min_score;
         let (mut sure, mut doubtful): (Vec<Detection>, Vec<Detection>) =
-            boxes.iter().partition(|it| it.score >= min_score);
+            boxes.iter().partition(|found| found.score >= min_score);
         self.pair(&mut sure, SURE_OVERLAP, &mut step, |track, area| {
-            track.number.map(|_| track.course.area().overlap(area))
+            track.number.map(|_| track.filter.area().overlap(area))
         });
         self.pair(&mut doubtful, DOUBTFUL_OVERLAP, &mut step, |track, area| {
             let in_view = track.number.is_some() && track.last_seen == before;
-            in_view.then(|| track.course.area().overlap(area))
+            in_view.then(|| track.filter.area().overlap(area))
         });
         self.pair(&mut sure, SECOND_OVERLAP, &mut step, |track, area| {
             let room = ROOM * elapsed * area.height();
             let overlap = track
-                .course
+                .filter
                 .area()
                 .widened(room)
                 .overlap(area.widened(room));
@@ -114,16 +118,16 @@ impl Tracker {
         step.ended.extend(over.filter_map(|track| track.number));
         self.tracks.extend(sure.iter().map(|found| Track {
             number: None,
-            course: Course::new(found.area),
+            filter: KalmanFilter::new(found.area),
             first_seen: now,
             last_seen: now,
         }));
-        step.tracked.sort_by_key(|it| it.number);
+        step.tracked.sort_by_key(|tracked| tracked.number);
         step
     }
 
-    /// Gives boxes to the tracks that have none yet, for the most overlap in all, and leaves the
-    /// boxes that are over. `overlap` is `None` for a track that takes no part.
+    /// Assigns boxes to the unmatched tracks so that the total overlap is greatest, and leaves the
+    /// unassigned boxes. `overlap` is `None` for a track that takes no part.
     fn pair(
         &mut self,
         boxes: &mut Vec<Detection>,
@@ -149,7 +153,7 @@ impl Tracker {
             let Some(found) = place.and_then(|place| left[place].take()) else {
                 continue;
             };
-            track.course.correct(found.area);
+            track.filter.correct(found.area);
             track.last_seen = self.now;
             self.numbers += u64::from(track.number.is_none());
             step.tracked.push(Tracked {
@@ -180,8 +184,11 @@ mod tests {
             let mut step = tracker.step(now, &boxes(now));
             step.tracked
                 .sort_by(|a, b| a.area.left.total_cmp(&b.area.left));
-            let seen = step.tracked.iter().map(|it| it.number.to_string());
-            String::from_iter(seen.chain(step.ended.iter().map(|it| format!("-{it}"))))
+            let seen = step
+                .tracked
+                .iter()
+                .map(|tracked| tracked.number.to_string());
+            String::from_iter(seen.chain(step.ended.iter().map(|number| format!("-{number}"))))
         }));
         frames.dedup();
         frames

@@ -31,13 +31,22 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn new(config: &Config, camera: &Camera, prefix: String) -> Self {
-        let stated = config.detector.as_ref().and_then(|it| it.min_score);
+        let stated = config
+            .detector
+            .as_ref()
+            .and_then(|detector| detector.min_score);
         let min_score = stated.map_or(MIN_SCORE, |score| score.get()) as f32;
         Self {
             camera: camera.id.clone(),
             prefix,
             min_score,
-            mask: Mask(camera.video.iter().flat_map(|it| it.mask.clone()).collect()),
+            mask: Mask(
+                camera
+                    .video
+                    .iter()
+                    .flat_map(|video| video.mask.clone())
+                    .collect(),
+            ),
             motion: None,
             tracker: Tracker::new(min_score),
             chooser: Chooser::default(),
@@ -66,23 +75,31 @@ impl Watcher {
     /// An item that ends each track, as the video ends.
     pub fn finish(mut self, time: Timestamp) -> Vec<Submission> {
         let numbers = self.tracker.end_all();
-        numbers.into_iter().map(|it| self.end(it, time)).collect()
+        numbers
+            .into_iter()
+            .map(|number| self.end(number, time))
+            .collect()
     }
 
     fn follow(&mut self, found: &[Detection], frame: &Frame, time: Timestamp) -> Vec<Submission> {
         let (width, height) = frame.pixels.dimensions();
-        let is_watched = |it: &Detection| {
-            let middle = it.area.left.midpoint(it.area.right);
-            !(self.mask).covers([middle / width as f32, it.area.bottom / height as f32])
+        let is_watched = |detection: &Detection| {
+            let middle = detection.area.left.midpoint(detection.area.right);
+            !(self.mask).covers([middle / width as f32, detection.area.bottom / height as f32])
         };
         let watched = Vec::from_iter(found.iter().copied().filter(is_watched));
         let Step { tracked, ended } = self.tracker.step(frame.seconds, &watched);
 
         // Someone who stands in the mask, or has no track yet, can still be in the way.
-        let sure = found.iter().filter(|it| it.score >= self.min_score);
-        let doubtful = tracked.iter().filter(|it| !it.is_sure);
-        let people = Vec::from_iter(sure.map(|it| it.area).chain(doubtful.map(|it| it.area)));
-        let mut items = Vec::from_iter(ended.into_iter().map(|it| self.end(it, time)));
+        let sure = found
+            .iter()
+            .filter(|detection| detection.score >= self.min_score);
+        let doubtful = tracked.iter().filter(|track| !track.is_sure);
+        let people = Vec::from_iter(
+            sure.map(|detection| detection.area)
+                .chain(doubtful.map(|track| track.area)),
+        );
+        let mut items = Vec::from_iter(ended.into_iter().map(|number| self.end(number, time)));
         items.extend(
             tracked
                 .iter()
@@ -172,7 +189,7 @@ mod tests {
 
         let told = items
             .iter()
-            .map(|it| (it.track.as_ref().unwrap().as_str(), it.end));
+            .map(|item| (item.track.as_ref().unwrap().as_str(), item.end));
         let expected = [("a-1", false), ("a-2", false), ("a-1", true), ("a-2", true)];
         assert_eq!(Vec::from_iter(told), expected);
         assert!(matches!(&items[0].payload, Payload::Pixels(it) if it.rgb()[..2] == [40, 50]));

@@ -31,8 +31,8 @@ pub fn import_model(site: &Site) {
 /// The same person always has the same telling values. `pass` picks the rest.
 pub fn vector(person: usize, pass: usize) -> Vec<f32> {
     let values = |seed: usize, count: usize, most: f32| {
-        let mut dice = ChaCha8Rng::seed_from_u64(seed as u64);
-        (0..count).map(move |_| dice.random_range(-most..most))
+        let mut rng = ChaCha8Rng::seed_from_u64(seed as u64);
+        (0..count).map(move |_| rng.random_range(-most..most))
     };
     let changing = values(((pass + 1) << 20) + person, LENGTH - TELLING, 1.3);
     values(person, TELLING, 1.0).chain(changing).collect()
@@ -40,13 +40,13 @@ pub fn vector(person: usize, pass: usize) -> Vec<f32> {
 
 /// Someone sets out every 3 seconds, and reaches each next camera about 20 seconds later.
 pub fn walks(people: std::ops::Range<usize>) -> Vec<Walk> {
-    let (mut dice, mut walks) = (ChaCha8Rng::seed_from_u64(0), Vec::new());
+    let (mut rng, mut walks) = (ChaCha8Rng::seed_from_u64(0), Vec::new());
     for person in people {
         for (pass, camera) in CAMERAS.into_iter().enumerate() {
             walks.push(Walk {
                 person,
                 camera,
-                millis: (3000 * person + 20_000 * pass + dice.random_range(0..4000)) as i64,
+                millis: (3000 * person + 20_000 * pass + rng.random_range(0..4000)) as i64,
                 vector: vector(person, pass),
             });
         }

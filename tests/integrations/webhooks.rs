@@ -25,7 +25,7 @@ struct Attempt {
 }
 
 #[derive(Default)]
-struct Record {
+struct Received {
     attempts: Vec<Attempt>,
     /// Statuses to answer with before any 204, each with a Retry-After.
     refusals: VecDeque<(u16, &'static str)>,
@@ -33,12 +33,12 @@ struct Record {
 
 struct Receiver {
     server: StandIn,
-    record: Arc<Mutex<Record>>,
+    record: Arc<Mutex<Received>>,
 }
 
 impl Receiver {
     fn new(key: &'static [u8], refusals: &[(u16, &'static str)]) -> Self {
-        let record = Arc::new(Mutex::new(Record::default()));
+        let record = Arc::new(Mutex::new(Received::default()));
         record.lock().unwrap().refusals.extend(refusals);
         let shared = record.clone();
         let server = StandIn::new(move |request, body| {

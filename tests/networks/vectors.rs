@@ -11,8 +11,8 @@ use crate::run;
 const LENGTH: usize = 48;
 
 fn random(seed: usize) -> impl Iterator<Item = f32> {
-    let mut dice = ChaCha8Rng::seed_from_u64(seed as u64);
-    (0..LENGTH).map(move |_| dice.random_range(-1.0..1.0))
+    let mut rng = ChaCha8Rng::seed_from_u64(seed as u64);
+    (0..LENGTH).map(move |_| rng.random_range(-1.0..1.0))
 }
 
 /// Twelve people each pass two cameras, with four crops on each. The manifest lists them by person,

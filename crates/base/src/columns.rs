@@ -10,7 +10,7 @@ macro_rules! integer_column {
     ($name:ty, $write:expr, $read:expr) => {
         impl ToSql for $name {
             fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
-                // Only an id that a user made up can be so large, and it then follows all others.
+                // Only an id that a user made up can exceed i64::MAX. Clamping makes it sort last.
                 column.assign_int(i64::try_from($write(*self)).unwrap_or(i64::MAX))
             }
         }

@@ -2,23 +2,27 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A descriptor folded into a few thousand bytes, which keep its distances to others. It is known
-/// only up to scale.
+/// A count sketch of a descriptor: a few thousand bytes that roughly preserve its distances to
+/// others. Its scale is not kept.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sketch(pub Vec<i8>);
 
 impl Sketch {
     pub fn of(values: &[f32]) -> Self {
-        let largest = values.iter().fold(1e-30_f32, |most, it| most.max(it.abs()));
-        let bytes = values.iter().map(|it| (it * 127.0 / largest).round() as i8);
+        let largest = values
+            .iter()
+            .fold(1e-30_f32, |most, value| most.max(value.abs()));
+        let bytes = values
+            .iter()
+            .map(|value| (value * 127.0 / largest).round() as i8);
         Self(bytes.collect())
     }
 
     /// Its values, at unit length unless all are zero.
     pub fn unit(&self) -> Vec<f32> {
-        let square: i32 = self.0.iter().map(|&it| i32::from(it).pow(2)).sum();
+        let square: i32 = self.0.iter().map(|&byte| i32::from(byte).pow(2)).sum();
         let scale = (square.max(1) as f32).sqrt().recip();
-        self.0.iter().map(|&it| f32::from(it) * scale).collect()
+        self.0.iter().map(|&byte| f32::from(byte) * scale).collect()
     }
 }
 

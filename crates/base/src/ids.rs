@@ -160,7 +160,10 @@ impl TrackId {
     #[doc(hidden)]
     pub fn is_placeholder(&self) -> bool {
         let text = self.as_str().trim();
-        text.parse() == Ok(-1.0_f64) || PLACEHOLDERS.iter().any(|it| it.eq_ignore_ascii_case(text))
+        text.parse() == Ok(-1.0_f64)
+            || PLACEHOLDERS
+                .iter()
+                .any(|placeholder| placeholder.eq_ignore_ascii_case(text))
     }
 }
 

@@ -10,7 +10,8 @@ use super::personal::{self, Until};
 use super::totals::{self, Zones};
 use crate::domain::{EventId, IdentityId, Skew, SteadyTime};
 
-/// Identities that a pass counts at most, and lets go. Each takes a few dozen statements.
+/// The most identities that one pass adds to the totals, or deletes the history of. Each takes a
+/// few dozen statements.
 pub const A_PASS: usize = 250;
 
 /// Notes an expiry. A thumbnail outlasts it only beside its track's embedding.
@@ -25,7 +26,7 @@ pub fn add(db: &Connection, event: EventId, identity: IdentityId) -> rusqlite::R
     .map(drop)
 }
 
-/// Adds those who wait to the totals, and says how many there were.
+/// Adds the expired identities that are not yet counted to the totals, and returns their number.
 pub fn count(
     db: &Connection,
     zones: &Zones,
@@ -53,7 +54,7 @@ pub fn count(
     Ok(waiting.len())
 }
 
-/// Deletes what was kept of those whose time is up, and says how many there were.
+/// Deletes the history of identities that expired more than `keep` ago, and returns their number.
 pub fn let_go(db: &Connection, keep: Option<Duration>, now: SteadyTime) -> rusqlite::Result<usize> {
     let latest = keep.map_or(SteadyTime::MAX, |keep| now - keep);
     let mut oldest =

@@ -7,7 +7,7 @@ use crate::domain::{Timestamp, TrackKey};
 use crate::engine::PastPage;
 use crate::identity::{Among, PastTrack, TRACKS_A_STEP};
 
-/// An embedding goes early once so many tracks have begun since its own.
+/// An embedding is deleted early once this many later tracks have begun.
 const MAX_TRACKS: i64 = 2_000_000;
 
 const SELECT: &str = "

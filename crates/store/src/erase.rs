@@ -1,9 +1,10 @@
 //! Erasure: first from the tables, in the transaction that announces it, then from the bytes of
 //! the files.
 //!
-//! An event is redacted whole or left as it is. So one of someone else's goes too if it names the
-//! erased identity, tells where it was, or may lead to a picture of it. Where that was a track's latest decision, a new
-//! event restates it, and the events still fold to what the tables hold.
+//! An event is either redacted completely or left unchanged. So another person's event is also
+//! redacted if it names the erased identity, tells where it was, or may lead to a picture of it.
+//! Where that was a track's latest decision, a new event restates it, and the events still fold to
+//! what the tables hold.
 //!
 //! `secure_delete` zeroes a deleted row and, in the bundled SQLite, the copies left as rows move
 //! between pages. The write-ahead log still holds earlier versions of those pages until it is

@@ -9,20 +9,20 @@ use super::{Reader, StoreError};
 use crate::domain::{Sketch, SteadyTime, TrackKey};
 use crate::engine::{LearningChanges, SavedModels, StoredLearning};
 use crate::identity::vector::Direction;
-use reidd_core::learning::{KeptTrack, Record};
+use reidd_core::learning::{KeptTrack, TrackMeans};
 
 pub fn write(db: &Connection, changes: &LearningChanges, now: SteadyTime) -> rusqlite::Result<()> {
-    for (key, record) in &changes.tracks {
-        match record {
-            Some(record) => db
+    for (key, means) in &changes.tracks {
+        match means {
+            Some(means) => db
                 .prepare_cached("INSERT OR REPLACE INTO sketches VALUES (?, ?, NULL, ?, ?, ?, ?)")?
                 .execute(params![
                     key,
                     now,
-                    record.crops,
-                    to_json(&record.quality)?,
-                    bytemuck::cast_slice::<_, u8>(record.embedding.bytes()),
-                    bytemuck::cast_slice::<_, u8>(&record.sketch.0),
+                    means.crops,
+                    to_json(&means.quality)?,
+                    bytemuck::cast_slice::<_, u8>(means.embedding.bytes()),
+                    bytemuck::cast_slice::<_, u8>(&means.sketch.0),
                 ])?,
             None => db.execute("DELETE FROM sketches WHERE track_key = ?", [key])?,
         };
@@ -63,7 +63,8 @@ pub fn prune(
     now: SteadyTime,
     most: i64,
 ) -> rusqlite::Result<usize> {
-    // A long track may hold up the oldest place, so a few behind it are looked at too.
+    // The lowest key may be a long track that was stored recently, so the next rows are checked
+    // too.
     const LOOKED_AT: i64 = 256;
     let mut delete = db.prepare_cached(
         "DELETE FROM sketches WHERE track_key IN (
@@ -81,11 +82,11 @@ pub fn prune(
     }
 }
 
-fn record(row: &Row) -> rusqlite::Result<Record> {
+fn means(row: &Row) -> rusqlite::Result<TrackMeans> {
     let bytes = |column: usize| -> rusqlite::Result<Vec<i8>> {
         Ok(bytemuck::cast_slice(row.get_ref(column)?.as_blob()?).to_vec())
     };
-    Ok(Record {
+    Ok(TrackMeans {
         crops: row.get(0)?,
         quality: from_json(row.get_ref(1)?.as_str()?)?,
         embedding: Direction::from_bytes(bytes(2)?.into_iter()),
@@ -112,11 +113,9 @@ pub fn read(db: &Connection) -> rusqlite::Result<StoredLearning> {
     })
 }
 
-pub fn track_means(db: &Connection, track: TrackKey) -> rusqlite::Result<Option<Record>> {
+pub fn track_means(db: &Connection, track: TrackKey) -> rusqlite::Result<Option<TrackMeans>> {
     let sql = "SELECT crops, quality, embedding, sketch FROM sketches WHERE track_key = ?";
-    db.prepare_cached(sql)?
-        .query_row([track], record)
-        .optional()
+    db.prepare_cached(sql)?.query_row([track], means).optional()
 }
 
 pub fn kept_tracks(db: &Connection, most: usize) -> rusqlite::Result<Vec<KeptTrack>> {
@@ -130,7 +129,7 @@ pub fn kept_tracks(db: &Connection, most: usize) -> rusqlite::Result<Vec<KeptTra
                    WHERE t.crops IS NOT NULL ORDER BY s.track_key DESC LIMIT ?";
     let track = |row: &Row| {
         Ok(KeptTrack {
-            record: record(row)?,
+            means: means(row)?,
             key: row.get(4)?,
             camera: row.get(5)?,
             first: row.get(6)?,

@@ -31,7 +31,7 @@ pub struct StoredEvent {
     pub line: String,
 }
 
-/// Which events a store has numbered.
+/// A store's id, its ancestors, and the range of event ids that it holds.
 #[derive(Debug, Clone)]
 pub struct Lineage {
     pub id: StoreId,

@@ -1,6 +1,6 @@
 //! What the engine reads. It uses the writer's connection, so it sees each commit at once.
 
-use reidd_core::learning::{KeptTrack, Record};
+use reidd_core::learning::{KeptTrack, TrackMeans};
 use reidd_vision::model::Calibration;
 use rusqlite::{Connection, OptionalExtension, params};
 
@@ -126,7 +126,7 @@ impl Stored for Store {
         self.read(learning::read)
     }
 
-    fn track_means(&self, key: TrackKey) -> Result<Option<Record>, ReadError> {
+    fn track_means(&self, key: TrackKey) -> Result<Option<TrackMeans>, ReadError> {
         self.read(|db| learning::track_means(db, key))
     }
 

@@ -8,7 +8,7 @@ use super::{Reader, StoreError, still, tags};
 use crate::domain::{CameraId, IdentityId, Timestamp};
 use crate::report::{Count, Move, Sighting, Stay, Tally, Visit};
 
-/// A sum under this is all that rounding leaves of figures that were added and subtracted.
+/// A sum below this is rounding error, left after a figure was added and then subtracted.
 const ROUNDING: f64 = 1e-9;
 
 /// The zone of each camera that has one.
@@ -75,7 +75,7 @@ pub fn take_out(db: &Connection, identity: IdentityId) -> rusqlite::Result<()> {
     write(db, &visit, -1)?;
     // A row of zeroes would still show that someone was there. A row below zero is of a quarter that
     // retention had dropped.
-    for stay in visit.views().into_iter().flat_map(|it| visit.stays(it)) {
+    for stay in visit.views().into_iter().flat_map(|view| visit.stays(view)) {
         db.prepare_cached(
             "DELETE FROM stays WHERE camera = ? AND quarter = ? AND identities <= 0 AND people < ?",
         )?
@@ -90,11 +90,11 @@ pub fn take_out(db: &Connection, identity: IdentityId) -> rusqlite::Result<()> {
 
 /// Adds a visit to the totals, or with a `sign` of -1 subtracts it.
 fn write(db: &Connection, visit: &Visit, sign: i8) -> rusqlite::Result<()> {
-    for stay in visit.views().into_iter().flat_map(|it| visit.stays(it)) {
+    for stay in visit.views().into_iter().flat_map(|view| visit.stays(view)) {
         let count = stay.count;
         let [people, variance, partial, seconds] =
             [count.people, count.variance, count.partial, count.seconds]
-                .map(|it| it * f64::from(sign));
+                .map(|figure| figure * f64::from(sign));
         let identities = i64::from(count.identities) * i64::from(sign);
         db.prepare_cached(
             "INSERT INTO stays VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
@@ -117,7 +117,7 @@ fn write(db: &Connection, visit: &Visit, sign: i8) -> rusqlite::Result<()> {
     }
     for it in visit.moves() {
         let [moves, seconds, handovers] =
-            [it.moves, it.seconds, it.handovers].map(|it| it * f64::from(sign));
+            [it.moves, it.seconds, it.handovers].map(|figure| figure * f64::from(sign));
         db.prepare_cached(
             "INSERT INTO moves VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
              ON CONFLICT DO UPDATE SET moves = max(0, moves + ?6), seconds = max(0, seconds + ?7),
@@ -200,7 +200,8 @@ fn read_moves(db: &Connection, tally: &mut Tally) -> rusqlite::Result<()> {
 }
 
 impl Reader {
-    /// Shows a tally the totals that it may want, and every visit that is not yet in them.
+    /// Feeds a tally the stored totals that its report needs, and every visit that is not yet in
+    /// them.
     pub fn tally(&self, tally: &mut Tally, zones: &Zones) -> Result<(), StoreError> {
         self.read(|db| {
             match tally.view().map(str::to_owned) {

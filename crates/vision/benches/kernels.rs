@@ -22,7 +22,7 @@ fn paths() -> Vec<Isa> {
     Isa::available().collect()
 }
 
-fn dice() -> ChaCha8Rng {
+fn rng() -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(1)
 }
 
@@ -133,8 +133,8 @@ fn eight_logarithms(bencher: Bencher, isa: Isa) {
 /// Every crop of the batch has the figure's codes, so its zeros fall as a real crop's do.
 #[divan::bench(args = paths(), consts = [1, 4, 16])]
 fn projection<const BATCH: usize>(bencher: Bencher, isa: Isa) {
-    let (row, mut dice) = (Descriptor::default().describe(&decode()), dice());
-    let matrix = Vec::from_iter((0..row.len() * DIMENSIONS).map(|_| dice.random()));
+    let (row, mut rng) = (Descriptor::default().describe(&decode()), rng());
+    let matrix = Vec::from_iter((0..row.len() * DIMENSIONS).map(|_| rng.random()));
     let weights = Weights::new(&matrix, DIMENSIONS);
     let mut codes = Vec::from_iter(row.iter().map(|&value| u8::from(value != 0.0)));
     codes.resize(weights.rows(), 0);
@@ -145,10 +145,10 @@ fn projection<const BATCH: usize>(bencher: Bencher, isa: Isa) {
 /// A thousand candidates from a gallery of this many rows.
 #[divan::bench(args = paths(), consts = [1000, 100_000])]
 fn gallery_search<const ROWS: u32>(bencher: Bencher, isa: Isa) {
-    let mut dice = dice();
-    let rows = Vec::from_iter((0..ROWS as usize * DIMENSIONS).map(|_| dice.random()));
+    let mut rng = rng();
+    let rows = Vec::from_iter((0..ROWS as usize * DIMENSIONS).map(|_| rng.random()));
     bencher
-        .with_inputs(|| Vec::from_iter((0..1000).map(|_| dice.random_range(0..ROWS))))
+        .with_inputs(|| Vec::from_iter((0..1000).map(|_| rng.random_range(0..ROWS))))
         .bench_local_refs(|picks| {
             let row = |pick: u32| &rows[pick as usize * DIMENSIONS..][..DIMENSIONS];
             picks
@@ -160,7 +160,7 @@ fn gallery_search<const ROWS: u32>(bencher: Bencher, isa: Isa) {
 
 #[divan::bench(args = paths())]
 fn matrix_times_vector(bencher: Bencher, isa: Isa) {
-    let (mut dice, mut out) = (dice(), [0.0; DIMENSIONS]);
-    let matrix = Vec::from_iter((0..DIMENSIONS * DIMENSIONS).map(|_| dice.random()));
+    let (mut rng, mut out) = (rng(), [0.0; DIMENSIONS]);
+    let matrix = Vec::from_iter((0..DIMENSIONS * DIMENSIONS).map(|_| rng.random()));
     bencher.bench_local(|| isa.mat_vec(&matrix, &matrix[..DIMENSIONS], black_box(&mut out)));
 }

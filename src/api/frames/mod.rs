@@ -85,7 +85,7 @@ pub async fn upload(
         match query.and_then(|_| Ok((read_frame(&parts.json)?, waited(&headers)?))) {
             Ok(read) => read,
             Err(problem) => {
-                let ended = read(&parts.json).map_or(Vec::new(), |it: Ending| it.ended.0);
+                let ended = read(&parts.json).map_or(Vec::new(), |ending: Ending| ending.ended.0);
                 let ended = ended.into_iter().map(|track| track.0).collect();
                 return Err(turn_away(&app, camera, ended, problem).await);
             }
@@ -105,7 +105,7 @@ pub async fn upload(
     }
     let sent = Vec::from_iter(items[..people].iter().map(|item| item.track.clone()));
     let outcomes = app.pipeline.try_submit_group(items).await?;
-    let mut rejections = outcomes.iter().filter_map(|it| it.as_ref().err());
+    let mut rejections = outcomes.iter().filter_map(|outcome| outcome.as_ref().err());
     if let Some(rejection) = rejections.find(|rejection| rejection.is_temporary()) {
         return Err(rejection.clone().into());
     }

@@ -23,8 +23,11 @@ pub struct Parts {
 
 impl Parts {
     pub async fn of(headers: &HeaderMap, body: Bytes) -> Result<Self, Problem> {
-        let kind = headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
-        let Some(kind) = kind.filter(|it| it.to_ascii_lowercase().starts_with("multipart/")) else {
+        let kind = headers
+            .get(CONTENT_TYPE)
+            .and_then(|value| value.to_str().ok());
+        let Some(kind) = kind.filter(|kind| kind.to_ascii_lowercase().starts_with("multipart/"))
+        else {
             return Ok(Self {
                 json: body,
                 pictures: HashMap::new(),
@@ -55,7 +58,7 @@ impl Parts {
     pub fn check_some_are_used(&self, people: &[Submission]) -> Result<(), Problem> {
         let only_signs = people
             .iter()
-            .all(|it| matches!(it.payload, Payload::SignOfLife));
+            .all(|person| matches!(person.payload, Payload::SignOfLife));
         match self.pictures.keys().min() {
             Some(name) if only_signs && !people.is_empty() => Err(Problem::bad_request(format!(
                 "no one is taken from the part `{name:.64}`: name the whole picture `image` and \

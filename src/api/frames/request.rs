@@ -89,8 +89,13 @@ fn malformed(cause: impl Display) -> Rejection {
 /// An error names the key at fault.
 pub fn read<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
     let mut input = serde_json::Deserializer::from_slice(json);
-    let read = serde_path_to_error::deserialize(&mut input).map_err(|it| it.to_string());
-    let whole = read.and_then(|found| input.end().map(|()| found).map_err(|it| it.to_string()));
+    let read = serde_path_to_error::deserialize(&mut input).map_err(|error| error.to_string());
+    let whole = read.and_then(|found| {
+        input
+            .end()
+            .map(|()| found)
+            .map_err(|error| error.to_string())
+    });
     whole.map_err(|cause| format!("{cause:.256}"))
 }
 

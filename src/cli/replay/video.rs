@@ -16,7 +16,7 @@ use crate::config::{Config, Detector, FrameRate, MAX_VIDEOS, Period};
 use crate::daemon::{Clip, Footage, Recording, Replayed};
 use crate::domain::{BoundingBox, CameraId, Timestamp};
 use crate::network::DetectorFormat;
-use crate::video::{self, Mark, Source};
+use crate::video::{self, Mark, VideoInput};
 
 /// A file with one of these endings is taken for a video, even with none of the flags for one.
 const ENDINGS: [&str; 18] = [
@@ -167,7 +167,7 @@ fn cameras(args: &super::Args) -> anyhow::Result<Vec<CameraId>> {
     let mut cameras: Vec<CameraId> = Vec::new();
     for path in &args.inputs {
         let name = path.display();
-        Source::file(path).with_context(|| format!("cannot use {name}"))?;
+        VideoInput::file(path).with_context(|| format!("cannot use {name}"))?;
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let camera = (stem.parse())
             .map_err(|cause| misuse(format!("{name} cannot name a camera: {cause}; rename it")))?;
@@ -179,7 +179,8 @@ fn cameras(args: &super::Args) -> anyhow::Result<Vec<CameraId>> {
         cameras.push(camera);
         if args.video.render
             && let Ok(target) = render_target(&args.out, path).canonicalize()
-            && (args.inputs.iter()).any(|input| input.canonicalize().is_ok_and(|it| it == target))
+            && (args.inputs.iter())
+                .any(|input| input.canonicalize().is_ok_and(|path| path == target))
         {
             let target = target.display();
             bail!(misuse(format!(
@@ -210,7 +211,10 @@ fn footage(
         config.detector = Some(Detector {
             model,
             format: args.video.detector_format.unwrap_or(DetectorFormat::Yolox),
-            min_score: config.detector.as_ref().and_then(|it| it.min_score),
+            min_score: config
+                .detector
+                .as_ref()
+                .and_then(|detector| detector.min_score),
         });
     }
     if config.detector.is_none() {
@@ -227,14 +231,16 @@ fn footage(
         }
     })?;
     let clip = |(path, camera): (&PathBuf, CameraId)| {
-        let stated = config.camera(&camera).and_then(|it| it.video.as_ref());
+        let stated = config
+            .camera(&camera)
+            .and_then(|camera| camera.video.as_ref());
         Clip {
             path: path.clone(),
             start: args.video.start_of(&camera),
             rate: args
                 .video
                 .fps
-                .or(stated.map(|it| it.fps))
+                .or(stated.map(|video| video.fps))
                 .unwrap_or_default(),
             camera,
         }
@@ -297,7 +303,7 @@ fn marks(clip: usize, replayed: &Replayed) -> Vec<Mark> {
 }
 
 fn render(clip: &Clip, marks: &[Mark], target: &Path) -> anyhow::Result<()> {
-    let (source, target) = (Source::file(&clip.path)?, std::path::absolute(target)?);
+    let (source, target) = (VideoInput::file(&clip.path)?, std::path::absolute(target)?);
     let stage = format!("Drawing on {}", clip.camera);
     Ok(video::render(
         &source,

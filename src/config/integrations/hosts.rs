@@ -81,7 +81,10 @@ pub(super) fn settle(config: &mut Config) -> Result<(), Problem> {
             let message = format!("{} is past the limit of {LONGEST_WAIT}", hub.wait);
             return Err(Problem::new("hub.wait", message));
         }
-        if hub.retention.is_some_and(|it| it < SHORTEST_RETENTION) {
+        if hub
+            .retention
+            .is_some_and(|retention| retention < SHORTEST_RETENTION)
+        {
             let message = format!("must be {SHORTEST_RETENTION} or more");
             return Err(Problem::new("hub.retention", message));
         }

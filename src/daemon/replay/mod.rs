@@ -131,7 +131,7 @@ pub async fn replay(
 ) -> Result<Replayed, ReplayError> {
     let events = out.join("events");
     clear(&events)?;
-    // The name is fixed, so that what an interrupted replay left is not left for good.
+    // The name is fixed, so that the next replay removes the state of an interrupted one.
     let _ = fs::remove_dir_all(out.join(STATE));
     let state = fs::create_dir_all(out)
         .and_then(|()| {
@@ -217,7 +217,7 @@ async fn run(
     };
     let assignments: Vec<_> = times.zip(tracks).map(assign).collect();
     let keys: HashSet<_> = assignments.iter().filter_map(Assignment::key).collect();
-    let identities: HashSet<_> = assignments.iter().filter_map(|it| it.identity).collect();
+    let identities: HashSet<_> = assignments.iter().filter_map(|row| row.identity).collect();
 
     block_in_place(|| handle.look_for_still_objects())?;
     let status = handle.status();
@@ -272,7 +272,8 @@ async fn hand_in(
     let is_same_picture = |&a: &usize, &b: &usize| {
         (&rows[a].file, &rows[a].camera) == (&rows[b].file, &rows[b].camera)
     };
-    let mut pictures = (order.chunk_by(is_same_picture)).flat_map(|it| it.chunks(BOXES_A_DECODE));
+    let mut pictures =
+        (order.chunk_by(is_same_picture)).flat_map(|places| places.chunks(BOXES_A_DECODE));
     loop {
         while tickets.len() < UNANSWERED_ROWS
             && let Some(places) = pictures.next()
@@ -285,7 +286,9 @@ async fn hand_in(
                 },
                 None => image.clone().unwrap_or(Payload::Nothing),
             };
-            let items = places.iter().map(|&it| submission(&rows[it], payload(it)));
+            let items = places
+                .iter()
+                .map(|&place| submission(&rows[place], payload(place)));
             let queued = handle.enqueue_group(items.collect()).await?;
             tickets.extend(places.iter().copied().zip(queued));
             progress.advance(places.len());
@@ -297,7 +300,7 @@ async fn hand_in(
     }
 }
 
-/// A refusal that is for good has been counted, and stops nothing.
+/// A permanent refusal has been counted, and does not stop the replay.
 async fn joined(ticket: Ticket) -> Result<Joined, Rejection> {
     match ticket.outcome().await {
         Ok(accepted) => Ok(accepted.track),
@@ -361,7 +364,7 @@ mod tests {
         );
         assert_eq!(
             [item.first_seen, item.last_seen],
-            ["15", "30"].map(|it| it.parse().ok())
+            ["15", "30"].map(|time| time.parse().ok())
         );
     }
 }

@@ -158,7 +158,9 @@ mod tests {
                 "data": { "camera": "gate", "track": "x", "track_key": key.to_string(),
                           "probability": 0.9, "crop": {} },
             });
-            fold.apply(&serde_json::from_value(event).unwrap(), |it| it.track_key);
+            fold.apply(&serde_json::from_value(event).unwrap(), |decision| {
+                decision.track_key
+            });
         }
         score(&rows, &assignments, &fold, Duration::from_secs(30)).unwrap()
     }
@@ -176,7 +178,8 @@ mod tests {
         let (pooled, apart, refused) = (with_keys(|_| 1), with_keys(|n| n), with_keys(|_| 0));
         assert_eq!(pooled.mixed_tracks, Mixed { given: 1, last: 1 });
         assert_eq!(apart.mixed_tracks, Mixed { given: 1, last: 0 });
-        let found = [pooled, apart, refused].map(|it| (it.report.by, it.report.last.idf1));
+        let found =
+            [pooled, apart, refused].map(|scored| (scored.report.by, scored.report.last.idf1));
         assert_eq!(found, [12.5, 100.0, 12.5].map(|idf1| (Unit::Crop, idf1)));
     }
 

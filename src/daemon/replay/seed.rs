@@ -22,7 +22,12 @@ const SAMPLE_BYTES: u64 = 64 << 10;
 /// What changes no decision is left out: where the files are, `person`, and the number of workers.
 pub fn of(config: &Config, recording: Recording) -> u64 {
     let mut digest = Sha256::new();
-    let offsets = Vec::from_iter(config.cameras.iter().map(|it| it.clock_offset.millis));
+    let offsets = Vec::from_iter(
+        config
+            .cameras
+            .iter()
+            .map(|camera| camera.clock_offset.millis),
+    );
     let switches = (config.learning.enabled, config.network.thinning);
     add(&mut digest, (settings(config), offsets, switches));
     match recording {

@@ -16,7 +16,7 @@ use crate::config::{Config, FrameRate};
 use crate::domain::{BoundingBox, CameraId, Progress, Timestamp, TrackId};
 use crate::network::Detector;
 use crate::pipeline::{FrameFate, Handle, Payload, Submission};
-use crate::video::{Decoder, Source, VideoError, Watcher};
+use crate::video::{Decoder, VideoError, VideoInput, Watcher};
 
 /// How many frames' crops a video may be ahead by.
 const FRAMES_AHEAD: usize = 8;
@@ -81,7 +81,8 @@ impl Clip {
         lent: &Lent,
         out: &mpsc::Sender<Watched>,
     ) -> Result<(), VideoError> {
-        let (decoder, mut frames) = Decoder::start(&Source::file(&self.path)?, Some(self.rate))?;
+        let (decoder, mut frames) =
+            Decoder::start(&VideoInput::file(&self.path)?, Some(self.rate))?;
         let mut last = None;
         while let Some(frame) = frames.read()? {
             let items = match &*lent.lock().unwrap_or_else(PoisonError::into_inner) {
@@ -208,7 +209,7 @@ pub async fn hand_in(
     };
     let (mut boxes, mut tracks, mut tickets) = (Vec::new(), Vec::new(), VecDeque::new());
     while let Some(earliest) =
-        (0..heads.len()).min_by_key(|&it| (time_of(&heads[it]), heads[it].0.place))
+        (0..heads.len()).min_by_key(|&index| (time_of(&heads[index]), heads[index].0.place))
     {
         let time = time_of(&heads[earliest]);
         let (mut playing, mut watched) = heads.swap_remove(earliest);

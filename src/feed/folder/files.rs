@@ -136,7 +136,7 @@ pub fn dispose(
                 relative.to_owned(),
             ),
         };
-        // Trouble with the target must not pass for the file having gone.
+        // An error at the target must not be mistaken for a missing source file.
         let (destination, _) =
             parent(root, &path, true).map_err(|cause| io::Error::new(cause.kind(), cause))?;
         let free = free_name(&destination, name, &metadata);

@@ -35,7 +35,7 @@ pub fn version(file: &Metadata) -> i64 {
     )
 }
 
-/// When a file came to be where and what it is. Unlike its modification time, this cannot be set.
+/// When a file was last written or moved. Unlike its modification time, this cannot be set.
 pub fn arrival(file: &Metadata) -> Timestamp {
     Timestamp::from_millis(file.ctime().saturating_mul(1000) + file.ctime_nsec() / 1_000_000)
 }

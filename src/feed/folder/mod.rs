@@ -1,8 +1,9 @@
 //! Folder feeds. One thread serves them all, so that it can hand in files across cameras in
 //! capture order.
 //!
-//! Notifications make it prompt, and rescans make it sure. Each file's mark is committed with its
-//! crop, and only then is the file deleted or moved, so a crash loses and repeats nothing.
+//! Notifications keep the latency low, and rescans find any file that they missed. Each file's mark
+//! is committed with its crop, and only then is the file deleted or moved, so a crash loses and
+//! repeats nothing.
 
 mod files;
 mod ledger;
@@ -27,7 +28,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::files::check;
 use self::queue::Found;
-use self::source::{Offer, Source};
+use self::source::{Offer, WatchedFolder};
 use self::watch::Watch;
 use crate::pipeline::{Backlog, Handle, Outcome};
 use crate::store::StoreError;
@@ -72,7 +73,7 @@ impl Folders {
             let overlapping = (cameras.iter()).filter(|(_, other)| {
                 other.path.starts_with(&folder.path) || folder.path.starts_with(&other.path)
             });
-            sources.push(Source::new(
+            sources.push(WatchedFolder::new(
                 handle,
                 camera,
                 folder,
@@ -124,7 +125,7 @@ impl Folders {
 }
 
 struct Feeds {
-    sources: Vec<Source>,
+    sources: Vec<WatchedFolder>,
     watch: Watch,
     answer: Sender<Answer>,
     answers: Receiver<Answer>,
@@ -136,7 +137,12 @@ impl Feeds {
         loop {
             self.tend();
             let retry = self.hand_in().map(|wait| Instant::now() + wait);
-            let due = self.sources.iter().map(Source::next_due).chain(retry).min();
+            let due = self
+                .sources
+                .iter()
+                .map(WatchedFolder::next_due)
+                .chain(retry)
+                .min();
             select! {
                 recv(stopped) -> _ => break,
                 recv(self.answers) -> answer => answer.into_iter().for_each(|answer| self.settle(answer)),
@@ -150,7 +156,7 @@ impl Feeds {
             }
             self.watch.route_pending(&mut self.sources);
         }
-        while self.sources.iter().any(Source::awaits_answers)
+        while self.sources.iter().any(WatchedFolder::awaits_answers)
             && let Ok(answer) = self.answers.recv()
         {
             self.settle(answer);
@@ -171,8 +177,9 @@ impl Feeds {
     /// Hands in the earliest files of all folders while there is room. If any are left, says how
     /// long to wait before trying again.
     fn hand_in(&mut self) -> Option<Duration> {
-        let head =
-            |(place, source): (usize, &mut Source)| Some(Reverse((source.earliest()?, place)));
+        let head = |(place, source): (usize, &mut WatchedFolder)| {
+            Some(Reverse((source.earliest()?, place)))
+        };
         let mut heads: BinaryHeap<_> = self
             .sources
             .iter_mut()
@@ -202,7 +209,7 @@ impl Feeds {
                 }
             }
         }
-        if !self.sources.iter().any(Source::is_catching_up) {
+        if !self.sources.iter().any(WatchedFolder::is_catching_up) {
             self.backlog = None;
         }
         if heads.is_empty() {

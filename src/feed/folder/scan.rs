@@ -16,7 +16,7 @@ use super::ledger::{self, Entry};
 use super::names;
 use super::queue::{Found, Order, Origin};
 use super::schedule::Scans;
-use super::source::Source;
+use super::source::WatchedFolder;
 use crate::config::{After, Named};
 use crate::domain::Timestamp;
 use crate::engine::FileMark;
@@ -32,10 +32,10 @@ const EMPTY_FOR: Duration = Duration::from_secs(600);
 const DEEPEST: usize = 32;
 
 /// Shares out the time for scanning. A cheap folder is not slowed down by a costly one.
-pub fn share_time(sources: &mut [Source]) {
+pub fn share_time(sources: &mut [WatchedFolder]) {
     let total: Duration = sources.iter().map(|source| source.scans.cost).sum();
     let count = sources.len() as u32;
-    for Source { scans, .. } in sources {
+    for WatchedFolder { scans, .. } in sources {
         scans.charged = total.min(scans.cost * count);
     }
 }
@@ -46,7 +46,7 @@ fn processor_time() -> Duration {
         .unwrap_or_default()
 }
 
-impl Source {
+impl WatchedFolder {
     /// The place in capture order of the next file to hand in.
     pub fn earliest(&mut self) -> Option<Order> {
         if self.queue.needs_refill() {
@@ -97,7 +97,7 @@ impl Source {
     /// Does what is due. `watch` is given the folder's real path whenever it is newly found.
     pub fn tend(&mut self, watch: impl FnOnce(&Path)) {
         let now = Instant::now();
-        // Folders are checked a little early, so that one wake-up does for all.
+        // Folders are checked a little early, so that one wake-up serves all of them.
         if now + CHECK / 2 >= self.scans.next_check {
             self.scans.next_check = now + CHECK;
             if let Err(cause) = self.check_root(watch) {
@@ -154,7 +154,8 @@ impl Source {
             .values()
             .copied()
             .fold(self.queue.earliest_stamp(), Timestamp::min);
-        // A file to be looked at again needs the horizon to stay, unless it counts as new.
+        // The horizon must not pass a file that will be retried, unless that file counts as newly
+        // arrived.
         let mut origins = self.noticed.values().map(|(_, origin)| origin);
         let free =
             clean && !origins.any(|origin| matches!(origin, Origin::Backlog | Origin::Rescan));

@@ -39,7 +39,7 @@ pub enum Offer {
     Unavailable,
 }
 
-pub struct Source {
+pub struct WatchedFolder {
     pub(super) handle: Handle,
     pub(super) camera: CameraId,
     pub(super) folder: Folder,
@@ -62,7 +62,7 @@ pub struct Source {
     pub(super) backlog_until: Option<Timestamp>,
 }
 
-impl Source {
+impl WatchedFolder {
     pub fn new(
         handle: &Handle,
         camera: &Camera,

@@ -11,7 +11,7 @@ use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RemoveKind, 
 use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::queue::Origin;
-use super::source::Source;
+use super::source::WatchedFolder;
 use crate::pipeline::{Alarm, Handle};
 
 const PENDING_CHANGES: usize = 8192;
@@ -75,17 +75,17 @@ impl Watch {
         }
     }
 
-    pub fn route_pending(&self, sources: &mut [Source]) {
+    pub fn route_pending(&self, sources: &mut [WatchedFolder]) {
         self.changes
             .try_iter()
             .take(PENDING_CHANGES)
             .for_each(|change| self.route(change, sources));
         if self.overflowed.swap(false, Ordering::Relaxed) {
-            sources.iter_mut().for_each(Source::rescan_soon);
+            sources.iter_mut().for_each(WatchedFolder::rescan_soon);
         }
     }
 
-    pub fn route(&self, change: notify::Result<Event>, sources: &mut [Source]) {
+    pub fn route(&self, change: notify::Result<Event>, sources: &mut [WatchedFolder]) {
         let event = match change {
             Ok(event) => event,
             Err(cause) => return complain(&self.alarm, &cause),

@@ -21,7 +21,8 @@ const UNLISTED_FOR: Duration = Duration::from_secs(120);
 const OVERLAP_SECONDS: f64 = 0.001;
 
 impl Feed<'_> {
-    /// Whoever is found is of one backlog, which begins with the first of them unless it is given.
+    /// All the people found belong to one backlog. If none is passed in, it begins with the first
+    /// of them.
     pub(super) async fn catch_up(&self, mut backlog: Option<Backlog>) -> Result<(), ClientError> {
         let ago = |span: Duration| (host_time() - span).as_millis() as f64 / 1000.0;
         let key = PositionKey::FrigateCatchUp {

@@ -74,7 +74,10 @@ impl Feed<'_> {
         let news = tokio::time::timeout(ASK_AGAIN, follower.next(EVENTS_A_READ));
         let news = news.await.unwrap_or_default();
         let mut due = waiting.clone();
-        for event in news.iter().flat_map(|it| serde_json::from_str(&it.line)) {
+        for event in news
+            .iter()
+            .flat_map(|stored| serde_json::from_str(&stored.line))
+        {
             self.consider(event, &mut due).await?;
         }
         let mut unfinished = Events::new();
@@ -105,7 +108,7 @@ impl Feed<'_> {
             (EventKind::Erased(_), Some(identity)) => return self.remove_labels(identity).await,
             _ => return Ok(()),
         };
-        let is_fed = |id: &CameraId| self.source.cameras.values().any(|it| it.id == *id);
+        let is_fed = |id: &CameraId| self.source.cameras.values().any(|camera| camera.id == *id);
         // A camera takes uploads too, whose ids mean nothing to Frigate.
         let is_frigates = |(camera, id): &(_, _)| is_fed(camera) && start_in(id).is_some();
         due.extend(changed.into_iter().filter(is_frigates));
@@ -143,10 +146,10 @@ impl Feed<'_> {
         loop {
             let mut page = self.server.labelled(&label).await?;
             let is_full = page.len() >= PAGE;
-            page.retain(|it| it.sub_label.as_ref() == Some(&label));
+            page.retain(|event| event.sub_label.as_ref() == Some(&label));
             // Other events may lie behind a page of those that Frigate has yet to clear.
             let may_hide_more = is_full && !page.is_empty();
-            page.retain(|it| met.insert(it.id.clone()));
+            page.retain(|event| met.insert(event.id.clone()));
             for event in &page {
                 self.server.set_sub_label(&event.id, "").await?;
             }

@@ -1,6 +1,6 @@
 //! Crops from Frigate: its MQTT messages say when to fetch, and its HTTP API gives the frames.
 //!
-//! Any message can be lost, so messages only make things prompt. What makes them sure is Frigate's
+//! Any message can be lost, so messages only lower the latency. The source of truth is Frigate's
 //! own list of events, which [`catch_up`] reads. Each item has an idempotency key, so whatever
 //! comes both ways, or again after a restart, has no second effect.
 
@@ -31,7 +31,7 @@ use crate::config::{Broker, Config, Frigate, FrigateFeed};
 use crate::domain::CameraId;
 use crate::pipeline::{Backlog, Handle, Rejection, Timing, settings};
 
-/// How long an item is known again, and so how far back the list is ever read.
+/// How long an idempotency key lasts, and so how far back the list is ever read.
 const REMEMBERED: Duration = Duration::from_secs(24 * 3600);
 const FETCHES: usize = 8;
 /// An open track gets so many signs of life in each `matching.track_gap`.
@@ -44,7 +44,7 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 
 /// One Frigate server, and the cameras that it feeds.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Source {
+pub struct FrigateSetup {
     pub server: Frigate,
     pub broker: Broker,
     /// By their names in Frigate.
@@ -58,7 +58,7 @@ pub struct Camera {
 }
 
 struct Feed<'a> {
-    source: &'a Source,
+    source: &'a FrigateSetup,
     handle: &'a Handle,
     server: Server<'a>,
     tracks: Mutex<Tracks>,
@@ -68,11 +68,11 @@ struct Feed<'a> {
     may_have_missed: Notify,
 }
 
-impl Source {
+impl FrigateSetup {
     pub fn of(config: &Config, server: &Frigate) -> Self {
         let cameras = config.cameras.iter().filter_map(|camera| {
-            let feed =
-                (camera.frigate.as_ref()).filter(|it| it.server.as_ref() == Some(&server.id))?;
+            let feed = (camera.frigate.as_ref())
+                .filter(|frigate| frigate.server.as_ref() == Some(&server.id))?;
             let (id, filter) = (camera.id.clone(), feed.clone());
             Some((feed.camera.clone()?, Camera { id, filter }))
         });
@@ -130,7 +130,7 @@ impl Feed<'_> {
     }
 
     async fn session(&self, retry: &mut Retry) -> Result<Infallible, ClientError> {
-        let Source { server, broker, .. } = self.source;
+        let FrigateSetup { server, broker, .. } = self.source;
         let topics = ["events", "available"].map(|leaf| format!("{}/{leaf}", server.prefix));
         let role = format!("frigate-{}", server.id);
         let mut mqtt = Connection::subscriber(self.handle, broker, &role, &topics).await?;
@@ -165,7 +165,7 @@ impl Feed<'_> {
         if bytes.len() > MAX_MESSAGE_BYTES {
             return Err(malformed(&"it is past the limit of 1 MiB"));
         }
-        let message: Message = serde_json::from_slice(bytes).map_err(|it| malformed(&it))?;
+        let message: Message = serde_json::from_slice(bytes).map_err(|error| malformed(&error))?;
         let object = &message.after;
         if let Some(camera) = self.source.cameras.get(&object.camera)
             && object.label == "person"

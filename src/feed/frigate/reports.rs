@@ -81,7 +81,7 @@ impl Object {
     }
 }
 
-/// Zones and the top score only grow, so someone who has passed stays so.
+/// Zones and the top score only grow, so someone who has passed the filter keeps passing it.
 fn passes(filter: &FrigateFeed, entered: &[String], top_score: f64) -> bool {
     (filter.zones.is_empty() || entered.iter().any(|zone| filter.zones.contains(zone)))
         && filter
@@ -179,7 +179,8 @@ impl Listed {
     pub fn frame(&self, heard: Option<Frame>) -> Option<Frame> {
         let (first, last) = self.span()?;
         let middle = Timestamp::from_millis(first.as_millis().midpoint(last.as_millis()));
-        let known = (self.data.snapshot_frame_time.map(from_seconds)).or(heard.map(|it| it.time));
+        let known =
+            (self.data.snapshot_frame_time.map(from_seconds)).or(heard.map(|frame| frame.time));
         Some(Frame {
             time: known.unwrap_or(middle),
             place: Place::Shares(self.data.shares?),

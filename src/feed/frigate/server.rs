@@ -164,7 +164,7 @@ impl<'a> Server<'a> {
             let refusals = [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN];
             if !sent
                 .as_ref()
-                .is_ok_and(|it| !refusals.contains(&it.status()))
+                .is_ok_and(|response| !refusals.contains(&response.status()))
             {
                 *self.session.lock().await = None;
             }

@@ -42,7 +42,8 @@ impl Obstacle {
         })
     }
 
-    /// Whether the edge has come round to the hub's configuration since it made this entry.
+    /// Whether the edge has changed to the hub's configuration since it made this entry, which can
+    /// then never be used.
     pub fn is_permanent(&self, number: i64, edge: &CheckIn) -> bool {
         number <= edge.through
             && match self {
@@ -93,7 +94,8 @@ impl Held {
 
     /// An edge goes on sending while its other cameras can be used, until it holds `max_bytes`.
     pub fn standing(&self, max_bytes: u64) -> Standing {
-        let is_model = |(_, it): &(_, Obstacle)| matches!(it, Obstacle::OtherModel { .. });
+        let is_model =
+            |(_, obstacle): &(_, Obstacle)| matches!(obstacle, Obstacle::OtherModel { .. });
         Standing {
             fault: self.cause(),
             pause: self.stops_all() || self.firsts.values().any(is_model) || self.bytes > max_bytes,

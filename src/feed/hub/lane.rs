@@ -67,7 +67,7 @@ impl EdgeReader {
         };
         let task = format!("hand over the observations of edge {edge}");
         let consumer =
-            (stream.create_consumer(config).await).map_err(|it| nats.failed(&task, &it))?;
+            (stream.create_consumer(config).await).map_err(|error| nats.failed(&task, &error))?;
         let messages = consumer
             .stream()
             .max_messages_per_batch(BATCHES_A_PULL)
@@ -84,8 +84,8 @@ impl EdgeReader {
         })
     }
 
-    /// The steps that a message makes, with their times, and whether more of their age follow.
-    /// `edge` is its latest check-in.
+    /// Returns a message's steps with their times, and whether the edge has more old entries to
+    /// send. `edge` is its latest check-in.
     pub fn take(
         &mut self,
         handle: &Handle,
@@ -97,7 +97,7 @@ impl EdgeReader {
         let info = message
             .info()
             .ok()
-            .filter(|it| it.consumer_sequence == self.delivered);
+            .filter(|info| info.consumer_sequence == self.delivered);
         let lost = || nats.refused(format!("skipped a message of edge {}", self.edge));
         let mut more = info.ok_or_else(lost)?.pending > 0;
         if self.held.stops_all() {
@@ -135,7 +135,10 @@ impl EdgeReader {
 
     fn check_for_gap(&self, handle: &Handle, batch: &Batch) {
         let through = self.progress.through;
-        if let Some(previous) = batch.previous.filter(|&it| through > 0 && it > through) {
+        if let Some(previous) = batch
+            .previous
+            .filter(|&previous| through > 0 && previous > through)
+        {
             self.count_missed(handle, previous.abs_diff(through));
         }
     }

@@ -96,14 +96,15 @@ impl<T> Merge<T> {
     /// While `catching_up`, as after a start, all items are one backlog and are kept in order.
     /// Otherwise a backlog does not hold up what is happening now.
     pub fn next(&mut self, now: Instant, catching_up: bool) -> Next<T> {
-        let firsts =
-            || (self.lanes.iter().enumerate()).filter_map(|(at, it)| Some((at, it.queue.front()?)));
+        let firsts = || {
+            (self.lanes.iter().enumerate()).filter_map(|(at, lane)| Some((at, lane.queue.front()?)))
+        };
         let Some((place, first)) = firsts().min_by_key(|(_, first)| first.time) else {
             return Next::Empty;
         };
-        let waited = firsts().map(|(_, it)| it.arrived + self.wait).min();
+        let waited = firsts().map(|(_, head)| head.arrived + self.wait).min();
         let lagging =
-            (self.lanes.iter()).filter(|it| it.queue.is_empty() && it.latest < first.time);
+            (self.lanes.iter()).filter(|lane| lane.queue.is_empty() && lane.latest < first.time);
         let holds = lagging.flat_map(|lane| {
             let promised = lane.promised.filter(|_| catching_up || first.late);
             [promised, waited.filter(|_| self.has_room(place))]
@@ -114,23 +115,24 @@ impl<T> Merge<T> {
         .max();
         let mut turn = (due.unwrap_or(now).max(now), place);
         if first.late && !catching_up {
-            let timely = firsts().filter(|(_, it)| !it.late);
+            let timely = firsts().filter(|(_, head)| !head.late);
             let overtaking = timely
-                .map(|(place, it)| (it.arrived + self.wait, place))
+                .map(|(place, head)| (head.arrived + self.wait, place))
                 .min();
             turn = overtaking.filter(|other| other.0 <= turn.0).unwrap_or(turn);
         }
         match turn {
             (due, _) if due > now => Next::Due(due),
             (_, place) => (self.lanes[place].queue.pop_front())
-                .map_or(Next::Empty, |it| Next::Ready(it.item, it.late)),
+                .map_or(Next::Empty, |head| Next::Ready(head.item, head.late)),
         }
     }
 
     /// Whether no backlog is queued or promised.
     pub fn is_caught_up(&self, now: Instant) -> bool {
         self.lanes.iter().all(|lane| {
-            lane.promised.is_none_or(|until| until <= now) && !lane.queue.iter().any(|it| it.late)
+            lane.promised.is_none_or(|until| until <= now)
+                && !lane.queue.iter().any(|entry| entry.late)
         })
     }
 }

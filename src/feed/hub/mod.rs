@@ -124,14 +124,21 @@ impl Consumer<'_> {
         self.first_run
             && self.catching_up
             && status.last_event.get() == 0
-            && status.cameras.iter().all(|it| it.tally.accepted == 0)
-            && config.cameras.iter().all(|it| it.silent_after.is_none())
+            && status
+                .cameras
+                .iter()
+                .all(|camera| camera.tally.accepted == 0)
+            && config
+                .cameras
+                .iter()
+                .all(|camera| camera.silent_after.is_none())
     }
 
     /// Succeeds only when held observations are to be read again, by another session.
     async fn consume(&mut self, nats: &Connection) -> Result<(), ClientError> {
         let subjects = self.zones.iter().map(|zone| &zone.channel.subject);
-        let subscriptions = subjects.map(|it| nats.subscribe(format!("{it}.*{CHECK_IN_SUFFIX}")));
+        let subscriptions =
+            subjects.map(|subject| nats.subscribe(format!("{subject}.*{CHECK_IN_SUFFIX}")));
         let mut check_ins = select_all(try_join_all(subscriptions).await?);
         let store = read_store(self.handle, Reader::lineage).await?;
         let (mut lanes, mut merge) = (Vec::new(), Merge::new(self.hub.wait.0));
@@ -179,7 +186,7 @@ impl Consumer<'_> {
         }
     }
 
-    /// Tells an edge how it stands. Only the hub that owns the zone does.
+    /// Answers an edge's check-in. Only the hub that owns the zone does.
     async fn answer(&mut self, nats: &Connection, request: Message, lanes: &[EdgeReader]) {
         let subject = request
             .subject
@@ -231,7 +238,7 @@ impl Consumer<'_> {
         }
     }
 
-    /// An edge's backlog may be short enough to come in one message, with no word of more.
+    /// An edge's backlog may fit in one message, which then does not say that more will follow.
     fn set_timing(&mut self, item: &mut Submission, late: bool) {
         let long_ago = host_time() - self.handle.config().gallery.retention.0 / 2;
         if late || self.catching_up || item.time.is_some_and(|time| time < long_ago) {

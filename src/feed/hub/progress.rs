@@ -66,8 +66,10 @@ mod tests {
         let entries = [(&gate, 1), (&yard, 2), (&gate, 3), (&yard, 4), (&gate, 5)];
         let untaken = |progress: &Progress| {
             let restarted = Progress::from_text(&progress.to_text());
-            let left = entries.iter().filter(|it| !restarted.has_taken(it.0, it.1));
-            Vec::from_iter(left.map(|it| it.1))
+            let left = entries
+                .iter()
+                .filter(|entry| !restarted.has_taken(entry.0, entry.1));
+            Vec::from_iter(left.map(|entry| entry.1))
         };
         let mut progress = Progress::from_text("1");
         progress.hold(&yard, 2);

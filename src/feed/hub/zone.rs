@@ -55,7 +55,8 @@ impl Zone {
             ));
             return Ok(None);
         }
-        let limits = |it: &stream::Config| (it.max_age, it.max_bytes, it.num_replicas);
+        let limits =
+            |config: &stream::Config| (config.max_age, config.max_bytes, config.num_replicas);
         if !ours || limits(current) != limits(&wanted) {
             let updated = nats.jetstream.update_stream(wanted).await;
             updated.map_err(|cause| nats.failed(&task, &cause))?;

@@ -64,7 +64,8 @@ impl Topics {
         retry: &mut Retry,
         stop: &CancellationToken,
     ) -> Result<(), ClientError> {
-        let topics: Vec<_> = (self.cameras.iter().map(|(_, it)| it.subscription())).collect();
+        let topics: Vec<_> =
+            (self.cameras.iter().map(|(_, filter)| filter.subscription())).collect();
         let role = format!("crops-{}", self.broker.id);
         let connect = Connection::subscriber(handle, &self.broker, &role, &topics);
         let Some(mut mqtt) = stop.run_until_cancelled(connect).await.transpose()? else {
@@ -86,7 +87,7 @@ impl Topics {
                     Incoming::Refused(failure) => return Err(failure),
                     Incoming::Message(mut message) => {
                         let item = self.take(handle, &message, &mut waiting);
-                        let of_backlog = item.as_ref().is_some_and(|it| !it.timing.is_live());
+                        let of_backlog = item.as_ref().is_some_and(|item| !item.timing.is_live());
                         message.payload = Default::default();
                         in_flight.hand_in(item, (message, of_backlog)).await?;
                     }
@@ -121,7 +122,11 @@ impl Topics {
 
     fn submission(&self, message: &Publish) -> Result<Submission, Rejection> {
         let topic = message.topic.as_str();
-        let Some((camera, filter)) = self.cameras.iter().find(|(_, it)| it.matches(topic)) else {
+        let Some((camera, filter)) = self
+            .cameras
+            .iter()
+            .find(|(_, filter)| filter.matches(topic))
+        else {
             let message = format!("no camera takes the topic {topic:?}");
             let reason = "unknown_topic";
             return Err(Rejection::Other { reason, message });

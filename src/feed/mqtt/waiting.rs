@@ -42,15 +42,15 @@ impl Waiting {
         let config = self.handle.config();
         let offset = config
             .camera(&item.camera)
-            .map_or(0, |it| it.clock_offset.millis);
+            .map_or(0, |camera| camera.clock_offset.millis);
         if time.as_millis() + offset < resumed.as_millis() {
             let backlog = self.backlog.get_or_insert_with(|| self.handle.backlog());
             (item.timing, self.last) = (Timing::Backlog(backlog.clone()), Instant::now());
         }
     }
 
-    /// Ends the backlog at the next lull, and never returns if there is none to end. It may be
-    /// cancelled at any point.
+    /// Ends the backlog at the next pause in messages, and never returns if there is none to end.
+    /// It may be cancelled at any point.
     pub async fn end_at_lull(&mut self) {
         if self.backlog.is_none() {
             return std::future::pending().await;

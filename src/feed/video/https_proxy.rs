@@ -49,8 +49,14 @@ impl HttpsProxy {
     async fn fetch(&self, request: Request<Incoming>) -> Result<Response<Body>, ProxyError> {
         let (request, _) = request.into_parts();
         // The request line has port 80 where the address had none, so the header is used.
-        let host = request.headers.get(HOST).and_then(|it| it.to_str().ok());
-        let path = request.uri.path_and_query().map_or("/", |it| it.as_str());
+        let host = request
+            .headers
+            .get(HOST)
+            .and_then(|value| value.to_str().ok());
+        let path = request
+            .uri
+            .path_and_query()
+            .map_or("/", |path| path.as_str());
         let url = format!("https://{}{path}", host.unwrap_or_default());
         let sent = self.0.request(request.method, url).headers(request.headers);
         // The address may hold a password.
@@ -64,8 +70,8 @@ impl HttpsProxy {
         } else {
             Body::from(reply)
         };
-        let location = (headers.get(LOCATION)).and_then(|it| it.to_str().ok());
-        if let Some(Ok(location)) = location.map(|it| unencrypted(it).parse()) {
+        let location = (headers.get(LOCATION)).and_then(|value| value.to_str().ok());
+        if let Some(Ok(location)) = location.map(|url| unencrypted(url).parse()) {
             headers.insert(LOCATION, location);
         }
         headers.remove(CONNECTION);
@@ -85,13 +91,17 @@ fn is_playlist(reply: &reqwest::Response) -> bool {
     let kind = reply
         .headers()
         .get(CONTENT_TYPE)
-        .and_then(|it| it.to_str().ok());
+        .and_then(|value| value.to_str().ok());
     let (kind, path) = (
         kind.unwrap_or_default().to_lowercase(),
         reply.url().path().to_lowercase(),
     );
-    ["mpegurl", "dash+xml"].iter().any(|it| kind.contains(it))
-        || [".m3u8", ".mpd"].iter().any(|it| path.ends_with(it))
+    ["mpegurl", "dash+xml"]
+        .iter()
+        .any(|marker| kind.contains(marker))
+        || [".m3u8", ".mpd"]
+            .iter()
+            .any(|ending| path.ends_with(ending))
 }
 
 async fn read_playlist(mut reply: reqwest::Response) -> Result<String, ProxyError> {

@@ -24,7 +24,7 @@ use crate::client::Retry;
 use crate::config::{self, Camera, Config, Period, Problem, Video, VideoUrl};
 use crate::network::Detector;
 use crate::pipeline::{FrameFate, Handle};
-use crate::video::{self, Decoder, Source, VideoError, Watcher};
+use crate::video::{self, Decoder, VideoError, VideoInput, Watcher};
 
 /// A stream has at least this long to give its first frame, which must wait for a key frame.
 const FIRST_FRAME: Period = Period::seconds(30);
@@ -54,24 +54,29 @@ enum Fault {
 
 /// Checks certificate files, ffmpeg and the detector, if any camera needs them. It connects to nothing.
 pub fn check(config: &Config) -> Result<(), Problem> {
-    let Some(place) = config.cameras.iter().position(|it| it.video.is_some()) else {
+    let Some(place) = config
+        .cameras
+        .iter()
+        .position(|camera| camera.video.is_some())
+    else {
         return Ok(());
     };
     for (place, camera) in config.cameras.iter().enumerate() {
-        if let Some(video) = camera.video.as_ref().filter(|it| it.tls.ca.is_some()) {
+        if let Some(video) = camera.video.as_ref().filter(|video| video.tls.ca.is_some()) {
             let key = format!("cameras[{place}].video.tls.ca");
             relay::trust(video).map_err(|cause| Problem::new(key, cause))?;
         }
     }
-    video::check_ffmpeg().map_err(|it| Problem::new(format!("cameras[{place}].video"), it))?;
+    video::check_ffmpeg()
+        .map_err(|error| Problem::new(format!("cameras[{place}].video"), error))?;
     video::load_detector(config).map(drop)
 }
 
 /// Checks that each video that is a file can be read. To a daemon that is only a fault.
 pub fn check_files(config: &Config) -> Result<(), Problem> {
     for (place, camera) in config.cameras.iter().enumerate() {
-        if let Some(VideoUrl::File(path)) = camera.video.as_ref().map(|it| &it.url)
-            && let Err(cause) = Source::file(path)
+        if let Some(VideoUrl::File(path)) = camera.video.as_ref().map(|video| &video.url)
+            && let Err(cause) = VideoInput::file(path)
         {
             let message = format!(
                 "{}: {cause}; name a file, or a URL that begins as rtsp:// does",
@@ -108,7 +113,10 @@ pub struct Feed {
 
 impl Feed {
     pub fn all(config: &Config) -> impl Iterator<Item = Self> {
-        let cameras = config.cameras.iter().filter(|it| it.video.is_some());
+        let cameras = config
+            .cameras
+            .iter()
+            .filter(|camera| camera.video.is_some());
         cameras.map(|camera| Self {
             camera: camera.clone(),
             detector: config.detector.clone(),
@@ -190,7 +198,7 @@ impl Connection<'_> {
     /// Returns only with a fault. Cancelling it kills ffmpeg.
     async fn watch(&mut self, detector: &Detector, retry: &mut Retry) -> Result<(), Fault> {
         self.relay = Relay::start(self.video).await?;
-        let source = Source::live(self.video, self.relay.as_ref().map(|it| it.address));
+        let source = VideoInput::live(self.video, self.relay.as_ref().map(|relay| relay.address));
         let (decoder, frames) = Decoder::start(&source, Some(self.video.fps))?;
         let (handle, id) = (self.handle.clone(), self.camera.id.clone());
         let latest = Latest::of(frames, move || handle.count_frame(&id, FrameFate::Dropped))?;

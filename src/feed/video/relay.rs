@@ -78,9 +78,9 @@ impl Relay {
     pub async fn start(video: &Video) -> Result<Option<Self>, RelayError> {
         let upstream = match (&video.url, video.url.inside_tls()) {
             // ffmpeg 9 verifies the segments of a playlist even when it is told not to.
-            (_, Some(("http", _))) => {
-                Upstream::Https(HttpsProxy::new(trust(video)?).map_err(|it| RelayError::of(&it))?)
-            }
+            (_, Some(("http", _))) => Upstream::Https(
+                HttpsProxy::new(trust(video)?).map_err(|error| RelayError::of(&error))?,
+            ),
             (VideoUrl::Stream { server, .. }, Some((_, default_port))) if video.tls.verify => {
                 Upstream::Stream(Tunnel::new(server, default_port, trust(video)?)?)
             }
@@ -150,10 +150,10 @@ impl Tunnel {
         default_port: u16,
         trust: rustls::ClientConfig,
     ) -> Result<Self, RelayError> {
-        let server: Authority = server.parse().map_err(|it| RelayError::of(&it))?;
+        let server: Authority = server.parse().map_err(|error| RelayError::of(&error))?;
         let host = server.host().trim_matches(['[', ']']).to_owned();
         Ok(Self {
-            host: host.try_into().map_err(|it| RelayError::of(&it))?,
+            host: host.try_into().map_err(|error| RelayError::of(&error))?,
             port: server.port_u16().unwrap_or(default_port),
             connector: Arc::new(trust).into(),
         })

@@ -8,7 +8,7 @@ use super::odd_ids::OddId;
 use crate::config::Config;
 use crate::domain::{CameraId, CropRef, Flag, Quality, Timestamp};
 use crate::engine::{Content, Item};
-use crate::pipeline::board::Posts;
+use crate::pipeline::board::Counters;
 use crate::pipeline::job::Arrival;
 use crate::pipeline::thinning::Thinned;
 use crate::pipeline::{Outcome, Rejection, Shared, host_time};
@@ -21,11 +21,11 @@ struct Unanswered {
 }
 
 impl Unanswered {
-    fn count(&self, outcome: &Outcome, posts: &mut Posts, now: Timestamp) {
+    fn count(&self, outcome: &Outcome, counters: &mut Counters, now: Timestamp) {
         let Some((crop, quality)) = &self.crop else {
             return;
         };
-        let (arrival, tally) = (&self.arrival, posts.camera(&self.camera));
+        let (arrival, tally) = (&self.arrival, counters.camera(&self.camera));
         tally.delay_seconds = arrival.delay.or(tally.delay_seconds);
         match outcome {
             Ok(accepted) if accepted.repeat => tally.repeated += 1,
@@ -39,7 +39,7 @@ impl Unanswered {
                 tally.note_latest(true, 1);
             }
             Err(Rejection::Unfinished) => {}
-            Err(rejection) => posts.refuse(&self.camera, crop, rejection, 1),
+            Err(rejection) => counters.refuse(&self.camera, crop, rejection, 1),
         }
     }
 
@@ -118,9 +118,9 @@ impl Answers {
 
     fn count(&mut self, item: &Unanswered, outcome: &Outcome) {
         let board = &self.shared.board;
-        item.count(outcome, &mut board.posts(), host_time());
+        item.count(outcome, &mut board.counters(), host_time());
         if let Some(odd_id) = OddId::find(item.arrival.track.clone(), outcome) {
-            odd_id.count(board.posts().camera(&item.camera));
+            odd_id.count(board.counters().camera(&item.camera));
             odd_id.warn(&item.camera, board);
         }
         if let Some(dating) = item.dating(outcome) {

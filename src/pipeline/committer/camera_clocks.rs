@@ -7,7 +7,8 @@ use crate::config::{Config, Period};
 use crate::domain::CameraId;
 use crate::pipeline::{Alarm, Shared};
 
-/// One crop may be a straggler. So many in a row are a clock.
+/// One badly dated crop may just be delayed. This many in a row mean that the camera's clock is
+/// wrong.
 const IN_A_ROW: u32 = 3;
 /// Time zones differ by whole quarters of an hour, so an error this near to one is taken as that.
 const QUARTER_HOUR: f64 = 900.0;

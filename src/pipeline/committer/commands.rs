@@ -175,7 +175,7 @@ impl Committer {
         lock(&self.shared.deferred)
             .positions
             .extend([reach.position()]);
-        (self.shared.board.posts()).keep_cameras(|id| config.camera(id).is_some());
+        (self.shared.board.counters()).keep_cameras(|id| config.camera(id).is_some());
         lock(&self.shared.monitor).keep_cameras(|id| config.camera(id).is_some());
         self.shared.config.send_replace(config);
         self.follow_learning_switch()

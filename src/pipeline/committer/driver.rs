@@ -246,13 +246,13 @@ impl Driver {
         };
         self.last_commit = Instant::now();
 
-        let mut posts = self.shared.board.posts();
-        posts.show_engine(&self.engine);
-        posts.stages.commit.add(1, start.elapsed());
+        let mut counters = self.shared.board.counters();
+        counters.show_engine(&self.engine);
+        counters.stages.commit.add(1, start.elapsed());
         for event in &commit.events {
-            posts.count_event(event);
+            counters.count_event(event);
         }
-        drop(posts);
+        drop(counters);
         (link.last_event).send_if_modified(|id| std::mem::replace(id, last_event) != last_event);
         link.spooled.send_if_modified(|()| !commit.spool.is_empty());
         for entry in &commit.audit {
@@ -333,7 +333,7 @@ impl Driver {
         self.engine = Engine::restore(self.setup.clone(), &context, &self.store)?;
         // A commit that failed only in its sync may have taken effect.
         link.last_event.send_replace(self.store.last_event()?);
-        self.shared.board.posts().show_engine(&self.engine);
+        self.shared.board.counters().show_engine(&self.engine);
         *lock(&link.outage) = None;
         self.store_alarm.clear();
         Ok(())

@@ -1,4 +1,4 @@
-//! Track ids that are not taken at their word, and how that is told.
+//! Counts and reports trackers' ids that reidd ignores.
 
 use crate::domain::{CameraId, TrackId};
 use crate::pipeline::board::Board;

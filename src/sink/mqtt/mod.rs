@@ -44,7 +44,8 @@ fn availability_topic(prefix: &str) -> String {
 impl Publisher<'_> {
     async fn session(&mut self, broker: &Broker) -> Result<(), ClientError> {
         let topic = availability_topic(&self.prefix);
-        let [online, offline] = ["online", "offline"].map(|it| Message::new(&topic, it).retained());
+        let [online, offline] =
+            ["online", "offline"].map(|payload| Message::new(&topic, payload).retained());
         let role = format!("sink-{}", self.outlet.id());
         let mut mqtt = Connection::publisher(self.handle, broker, &role, offline.clone()).await?;
         if let Some(home) = &self.home {

@@ -12,7 +12,7 @@ use crate::domain::{
     BoundingBox, CameraId, IdentityId, Occurrence, Quality, Skew, SteadyTime, Timestamp, TrackKey,
 };
 use crate::identity::PastTrack;
-use crate::learning::{Record, State};
+use crate::learning::{State, TrackMeans};
 
 /// Everything that becomes durable together. Stores that apply the same commits hold the same.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -80,7 +80,7 @@ pub struct OpenSpan {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct LearningChanges {
     /// `None` deletes what is kept of one.
-    pub tracks: Vec<(TrackKey, Option<Record>)>,
+    pub tracks: Vec<(TrackKey, Option<TrackMeans>)>,
     pub probabilities: Vec<(TrackKey, f32)>,
     pub state: Option<State>,
     pub models: Option<SavedModels>,

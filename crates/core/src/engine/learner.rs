@@ -15,7 +15,9 @@ use crate::domain::{
     TrackSummary,
 };
 use crate::identity::{Matcher, Review, Rewrite};
-use crate::learning::{Attempted, Keeper, Learnt, MAX_TRACKS, Models, Preparation, Shown, State};
+use crate::learning::{
+    Accumulator, Attempted, CropFeatures, Learnt, MAX_TRACKS, Models, Preparation, State,
+};
 use crate::model::{Addition, Model};
 
 pub struct Learner {
@@ -28,7 +30,7 @@ pub struct Learner {
     is_enabled: bool,
     /// As configured.
     model: Model,
-    keeper: Keeper,
+    accumulator: Accumulator,
     /// As last committed.
     saved: State,
     /// The tracks kept when the latest fit began. Any that come meanwhile count towards the next.
@@ -45,7 +47,7 @@ impl Learner {
             is_fitting: setup.fit_is_running,
             is_enabled: false,
             model: setup.model.clone(),
-            keeper: Keeper::default(),
+            accumulator: Accumulator::default(),
             saved: State::default(),
             tracks_at_start: 0,
         }
@@ -65,7 +67,7 @@ impl Learner {
         self.state = learning.state;
         for (key, _) in matcher.track_keys().filter(|(_, is_open)| *is_open) {
             if let Some(means) = stored.track_means(key)? {
-                self.keeper.resume(key, &means);
+                self.accumulator.resume(key, &means);
             }
         }
         Ok(())
@@ -83,7 +85,7 @@ impl Learner {
         if enabled {
             return Ok(());
         }
-        self.keeper = Keeper::default();
+        self.accumulator = Accumulator::default();
         if self.state != State::default() {
             let preparation = Preparation::new(&stored.kept_tracks(MAX_TRACKS)?, None);
             self.reset(preparation, matcher, draft, stored)?;
@@ -101,20 +103,20 @@ impl Learner {
     }
 
     /// Readies an observation for the matcher. Gives what to [`keep`](Self::keep) of it.
-    pub fn prepare(&self, crop: &mut Observation, sketch: Option<Sketch>) -> Option<Shown> {
+    pub fn prepare(&self, crop: &mut Observation, sketch: Option<Sketch>) -> Option<CropFeatures> {
         let sketch = sketch.filter(|_| self.is_enabled);
         let to_keep = (sketch.clone())
-            .map(|sketch| Shown::new(crop.time, crop.quality, &crop.embedding, sketch));
+            .map(|sketch| CropFeatures::new(crop.time, crop.quality, &crop.embedding, sketch));
         self.extend(&mut crop.embedding, sketch.as_ref());
         to_keep
     }
 
-    pub fn keep(&mut self, track: TrackKey, crop: Shown) {
-        self.keeper.add(track, crop);
+    pub fn keep(&mut self, track: TrackKey, crop: CropFeatures) {
+        self.accumulator.add(track, crop);
     }
 
     pub fn end_track(&mut self, track: &TrackSummary) {
-        self.state.tracks += u64::from(self.keeper.end(track));
+        self.state.tracks += u64::from(self.accumulator.end(track));
     }
 
     pub fn note_review(&self, review: &Review, draft: &mut Draft) {
@@ -126,7 +128,7 @@ impl Learner {
     }
 
     pub fn save(&mut self, changes: &mut LearningChanges) {
-        changes.tracks = self.keeper.take_changes();
+        changes.tracks = self.accumulator.take_changes();
         if self.state != self.saved {
             self.saved = self.state.clone();
             changes.state = Some(self.state.clone());
@@ -251,7 +253,7 @@ impl Learner {
                 if added.contains_key(&key) {
                     continue;
                 }
-                let means = match self.keeper.record(key) {
+                let means = match self.accumulator.means(key) {
                     Some(open) => Some(open),
                     None => stored.track_means(key)?,
                 };

@@ -5,7 +5,7 @@ use super::commit::{KeyMark, SavedModels, Times};
 use super::undoable::{Placing, Undoable};
 use crate::domain::{CameraId, EventId, IdentityId, Timestamp, TrackId, TrackKey};
 use crate::identity::{Among, Matcher, PastTrack, RestoreError, Settings};
-use crate::learning::{KeptTrack, Record, State};
+use crate::learning::{KeptTrack, State, TrackMeans};
 use crate::model::Calibration;
 
 #[derive(Debug, thiserror::Error)]
@@ -89,7 +89,7 @@ pub trait Stored {
     fn learning(&self) -> Result<StoredLearning, ReadError>;
 
     /// What is kept of one track for learning.
-    fn track_means(&self, key: TrackKey) -> Result<Option<Record>, ReadError>;
+    fn track_means(&self, key: TrackKey) -> Result<Option<TrackMeans>, ReadError>;
 
     /// The latest ended tracks that have a sketch, the oldest first.
     fn kept_tracks(&self, most: usize) -> Result<Vec<KeptTrack>, ReadError>;

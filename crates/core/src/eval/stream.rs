@@ -157,7 +157,7 @@ impl<K: Hash + Eq + Clone> Fold<K> {
             people: people.len(),
             undecided: tracks
                 .iter()
-                .filter(|it| self.identity(it).is_none())
+                .filter(|track| self.identity(track).is_none())
                 .count(),
             first: score_by(|ids| ids.0),
             last: score_by(|ids| ids.1),

@@ -1,8 +1,8 @@
-//! Gathers the crops of open tracks into their [`Record`]s. An open track costs 50 kB at most.
+//! Gathers the crops of open tracks into their [`TrackMeans`]s. An open track costs 50 kB at most.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Record;
+use super::TrackMeans;
 use crate::domain::{Embedding, Flag, Quality, Sketch, Timestamp, TrackKey, TrackSummary};
 use crate::identity::vector::{Direction, add_scaled};
 
@@ -13,20 +13,20 @@ const RECENT: usize = 7;
 const FLAGS: [Flag; 3] = [Flag::Tiny, Flag::CutOff, Flag::Colourless];
 
 /// One crop, or the mean of some.
-pub struct Shown {
+pub struct CropFeatures {
     time: Timestamp,
-    record: Record,
+    means: TrackMeans,
 }
 
-impl Shown {
+impl CropFeatures {
     pub fn new(time: Timestamp, quality: Quality, embedding: &Embedding, sketch: Sketch) -> Self {
-        let record = Record {
+        let means = TrackMeans {
             crops: 1,
             quality,
             embedding: Direction::of(embedding.as_slice()),
             sketch,
         };
-        Self { time, record }
+        Self { time, means }
     }
 }
 
@@ -39,34 +39,35 @@ struct Sums {
 }
 
 impl Sums {
-    fn add(&mut self, record: &Record) {
-        self.crops = self.crops.saturating_add(record.crops);
+    fn add(&mut self, means: &TrackMeans) {
+        self.crops = self.crops.saturating_add(means.crops);
         for (count, flag) in self.flagged.iter_mut().zip(FLAGS) {
-            *count = count.saturating_add(u32::from(record.quality.has(flag)) * record.crops);
+            *count = count.saturating_add(u32::from(means.quality.has(flag)) * means.crops);
         }
-        let weight = record.crops as f32;
-        record.embedding.add_to(&mut self.embedding, weight);
-        self.sketch.resize(record.sketch.0.len(), 0.0);
-        add_scaled(&mut self.sketch, weight, &record.sketch.unit());
+        let weight = means.crops as f32;
+        means.embedding.add_to(&mut self.embedding, weight);
+        self.sketch.resize(means.sketch.0.len(), 0.0);
+        add_scaled(&mut self.sketch, weight, &means.sketch.unit());
     }
 }
 
 #[derive(Default)]
 struct Open {
     earlier: Sums,
-    recent: Vec<Shown>,
+    recent: Vec<CropFeatures>,
 }
 
 impl Open {
     /// Says whether the crop was taken.
-    fn offer(&mut self, crop: Shown) -> bool {
-        let close = |last: &Shown| crop.time.seconds_since(last.time).abs() < SPACING_SECONDS;
+    fn offer(&mut self, crop: CropFeatures) -> bool {
+        let close =
+            |last: &CropFeatures| crop.time.seconds_since(last.time).abs() < SPACING_SECONDS;
         if self.recent.last().is_some_and(close) {
             return false;
         }
         self.recent.push(crop);
         if self.recent.len() > RECENT {
-            self.earlier.add(&self.recent.remove(0).record);
+            self.earlier.add(&self.recent.remove(0).means);
         }
         true
     }
@@ -75,13 +76,14 @@ impl Open {
         self.earlier.crops.saturating_add(self.recent.len() as u32)
     }
 
-    fn record(&self) -> Option<Record> {
+    fn means(&self) -> Option<TrackMeans> {
         let mut sums = self.earlier.clone();
-        self.recent.iter().for_each(|crop| sums.add(&crop.record));
-        let usual = (FLAGS.into_iter().zip(sums.flagged)).filter(|it| it.1 > sums.crops / 2);
-        (sums.crops > 0).then(|| Record {
+        self.recent.iter().for_each(|crop| sums.add(&crop.means));
+        let usual =
+            (FLAGS.into_iter().zip(sums.flagged)).filter(|(_, count)| *count > sums.crops / 2);
+        (sums.crops > 0).then(|| TrackMeans {
             crops: sums.crops,
-            quality: usual.fold(Quality::default(), |quality, it| quality.with(it.0)),
+            quality: usual.fold(Quality::default(), |quality, (flag, _)| quality.with(flag)),
             embedding: Direction::of(&sums.embedding),
             sketch: Sketch::of(&sums.sketch),
         })
@@ -89,20 +91,20 @@ impl Open {
 }
 
 #[derive(Default)]
-pub struct Keeper {
+pub struct Accumulator {
     open: BTreeMap<TrackKey, Open>,
     /// An open track is saved whenever its crops have doubled, so a crash costs it few.
     grown: BTreeSet<TrackKey>,
-    ended: Vec<(TrackKey, Option<Record>)>,
+    ended: Vec<(TrackKey, Option<TrackMeans>)>,
 }
 
-impl Keeper {
+impl Accumulator {
     /// Carries on with a track that was open before a restart.
-    pub fn resume(&mut self, key: TrackKey, record: &Record) {
-        self.open.entry(key).or_default().earlier.add(record);
+    pub fn resume(&mut self, key: TrackKey, means: &TrackMeans) {
+        self.open.entry(key).or_default().earlier.add(means);
     }
 
-    pub fn add(&mut self, key: TrackKey, crop: Shown) {
+    pub fn add(&mut self, key: TrackKey, crop: CropFeatures) {
         let track = self.open.entry(key).or_default();
         if track.offer(crop) && track.crops().is_power_of_two() {
             self.grown.insert(key);
@@ -120,19 +122,19 @@ impl Keeper {
             self.open.entry(next).or_default().recent.splice(..0, later);
             self.grown.insert(next);
         }
-        self.ended.push((ended.track_key, track.record()));
+        self.ended.push((ended.track_key, track.means()));
         true
     }
 
-    /// An open track's record as it stands.
-    pub fn record(&self, key: TrackKey) -> Option<Record> {
-        self.open.get(&key)?.record()
+    /// An open track's means so far.
+    pub fn means(&self, key: TrackKey) -> Option<TrackMeans> {
+        self.open.get(&key)?.means()
     }
 
-    /// What is to be saved since the last call. `None` deletes a track's record.
-    pub fn take_changes(&mut self) -> Vec<(TrackKey, Option<Record>)> {
+    /// What is to be saved since the last call. `None` deletes a track's means.
+    pub fn take_changes(&mut self) -> Vec<(TrackKey, Option<TrackMeans>)> {
         let grown = std::mem::take(&mut self.grown).into_iter();
-        let grown = grown.filter_map(|key| Some((key, Some(self.record(key)?))));
+        let grown = grown.filter_map(|key| Some((key, Some(self.means(key)?))));
         let mut changes = Vec::from_iter(grown);
         changes.append(&mut self.ended);
         changes

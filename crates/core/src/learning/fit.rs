@@ -16,7 +16,7 @@ use crate::model::{Addition, Provenance};
 const SURE: f32 = 0.7;
 /// Fitting holds two or three square matrices of this many rows, at 8 bytes an entry.
 const MAX_ROWS: usize = 3600;
-/// A regular counts for no more tracks than this.
+/// The most tracks of one identity in the training set.
 const MAX_OF_ONE: usize = 16;
 const RELAXATION: f64 = 2.0;
 /// The matcher evens out each camera's axes itself, so here the strongest are favoured.
@@ -28,23 +28,25 @@ const KERNEL_WIDTH: f64 = 16.0;
 const WEIGHT: f32 = 1.5;
 
 /// The latest sound and sure tracks of those who were seen on two cameras or more.
-pub fn lessons<'a>(tracks: impl DoubleEndedIterator<Item = &'a KeptTrack>) -> Vec<&'a KeptTrack> {
+pub fn training_set<'a>(
+    tracks: impl DoubleEndedIterator<Item = &'a KeptTrack>,
+) -> Vec<&'a KeptTrack> {
     let is_sound = |track: &&KeptTrack| {
-        let quality = track.record.quality;
+        let quality = track.means.quality;
         track.probability >= SURE && !quality.has(Flag::CutOff) && !quality.has(Flag::Colourless)
     };
-    let (mut lessons, mut seen) = (Vec::new(), HashMap::<_, (usize, HashSet<_>)>::new());
+    let (mut training_set, mut seen) = (Vec::new(), HashMap::<_, (usize, HashSet<_>)>::new());
     for track in tracks.rev().filter(is_sound) {
         let (count, cameras) = seen.entry(track.identity).or_default();
         if *count < MAX_OF_ONE {
             *count += 1;
             cameras.insert(&track.camera);
-            lessons.push(track);
+            training_set.push(track);
         }
     }
-    lessons.retain(|track| seen[&track.identity].1.len() >= 2);
-    lessons.truncate(MAX_ROWS);
-    lessons
+    training_set.retain(|track| seen[&track.identity].1.len() >= 2);
+    training_set.truncate(MAX_ROWS);
+    training_set
 }
 
 fn matrix(rows: impl ExactSizeIterator<Item = Vec<f32>>) -> Array2<f32> {
@@ -59,13 +61,14 @@ fn spread(rows: ArrayView2<f32>) -> f32 {
     rows.var_axis(Axis(0), 0.0).sum().sqrt()
 }
 
-/// The people fitted to fall far closer together than `strangers` will, so those set the scale.
+/// Training embeddings lie far closer together than unseen ones will, so the held-out `strangers`
+/// set the scale.
 pub fn fit(
-    lessons: &[&KeptTrack],
+    training_set: &[&KeptTrack],
     strangers: &[KeptTrack],
     name: &str,
 ) -> Result<Addition, LearnError> {
-    let mut rows = matrix(lessons.iter().map(|track| track.record.sketch.unit()));
+    let mut rows = matrix(training_set.iter().map(|track| track.means.sketch.unit()));
     let normaliser = Addition::normaliser(rows.view());
     let normalise = |rows: &mut Array2<f32>| {
         for mut row in rows.outer_iter_mut() {
@@ -73,11 +76,14 @@ pub fn fit(
         }
     };
     normalise(&mut rows);
-    let people = Classes::new(lessons.iter().map(|track| track.identity));
+    let people = Classes::new(training_set.iter().map(|track| track.identity));
     let provenance = Provenance {
         method: Method::Nk3ml.to_string(),
         data: vec![format!("{name} (self-labelled)")],
-        crops: lessons.iter().map(|it| it.record.crops as usize).sum(),
+        crops: training_set
+            .iter()
+            .map(|track| track.means.crops as usize)
+            .sum(),
         people: people.count(),
         settings: [("relaxation".to_owned(), RELAXATION.to_string())].into(),
     };
@@ -89,7 +95,7 @@ pub fn fit(
         anchors: Some(ANCHORS),
         ..Settings::default()
     };
-    let cameras = Classes::new(lessons.iter().map(|track| &track.camera));
+    let cameras = Classes::new(training_set.iter().map(|track| &track.camera));
     let mut projection = metric::fit(
         Method::Nk3ml,
         &Samples::new(rows.view(), people, cameras),
@@ -98,8 +104,8 @@ pub fn fit(
     .map_err(LearnError::Fit)?;
 
     if strangers.len() > 1 {
-        let own = matrix(strangers.iter().map(|track| track.record.embedding.unit()));
-        let mut sketches = matrix(strangers.iter().map(|track| track.record.sketch.unit()));
+        let own = matrix(strangers.iter().map(|track| track.means.embedding.unit()));
+        let mut sketches = matrix(strangers.iter().map(|track| track.means.sketch.unit()));
         normalise(&mut sketches);
         let added = projection.apply(sketches.view());
         let gain = WEIGHT * spread(own.view()) / spread(added.view());

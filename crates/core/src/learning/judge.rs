@@ -73,7 +73,12 @@ impl fmt::Display for Verdict {
 type Transits<'a> = BTreeMap<&'a CameraId, BTreeMap<&'a CameraId, [f32; 2]>>;
 
 fn usual_transits<'a>(tracks: &'a [KeptTrack], settings: &Settings) -> Transits<'a> {
-    let zones = HashMap::<_, _>::from_iter(settings.cameras.iter().map(|it| (&it.id, &it.zone)));
+    let zones = HashMap::<_, _>::from_iter(
+        settings
+            .cameras
+            .iter()
+            .map(|camera| (&camera.id, &camera.zone)),
+    );
     let (mut journeys, mut gaps) = (HashMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
     for track in tracks {
         let journey: &mut Vec<&KeptTrack> = journeys.entry(track.identity).or_default();
@@ -100,10 +105,17 @@ fn usual_transits<'a>(tracks: &'a [KeptTrack], settings: &Settings) -> Transits<
 
 /// What each track's matches score.
 fn scores(tracks: &[KeptTrack], transits: &Transits, addition: Option<&Addition>) -> Vec<u32> {
-    let embeddings = Vec::from_iter(tracks.iter().map(|it| it.record.embedding_with(addition)));
-    let looks = looks(tracks.iter().zip(embeddings.iter().cloned()), |it| it.key);
+    let embeddings = Vec::from_iter(
+        tracks
+            .iter()
+            .map(|track| track.means.embedding_with(addition)),
+    );
+    let looks = looks(tracks.iter().zip(embeddings.iter().cloned()), |track| {
+        track.key
+    });
     let corrected = tracks.iter().zip(embeddings);
-    let vectors = Vec::from_iter(corrected.map(|(it, values)| looks.correct(&it.view(), values)));
+    let vectors =
+        Vec::from_iter(corrected.map(|(track, values)| looks.correct(&track.view(), values)));
     let likeness = |a: usize, b: usize| dot(&vectors[a], &vectors[b]);
     let mut by_camera = HashMap::<_, Vec<_>>::new();
     for (place, track) in tracks.iter().enumerate() {
@@ -123,7 +135,9 @@ fn scores(tracks: &[KeptTrack], transits: &Transits, addition: Option<&Addition>
             for ((found, alike), worth) in others.into_iter().zip(POINTS) {
                 let seconds = tracks[found].first.seconds_since(track.first) as f32;
                 if (*least..=*most).contains(&seconds)
-                    && companions.iter().all(|&it| likeness(it, found) < alike)
+                    && companions
+                        .iter()
+                        .all(|&other| likeness(other, found) < alike)
                 {
                     points += worth;
                 }
@@ -145,7 +159,7 @@ pub fn judge(
 ) -> Verdict {
     let transits = usual_transits(earlier, settings);
     let [configured, present, candidate] =
-        [None, present, Some(candidate)].map(|it| scores(held_out, &transits, it));
+        [None, present, Some(candidate)].map(|addition| scores(held_out, &transits, addition));
     let gains = candidate.iter().zip(&configured);
     let gains = Vec::from_iter(gains.map(|(&new, &old)| new as f32 - old as f32));
     let error = dot(&gains, &gains).sqrt();

@@ -9,7 +9,7 @@ use crate::model::Addition;
 
 /// Means over a track's crops.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub struct TrackMeans {
     pub crops: u32,
     /// The flags that most of them had.
     pub quality: Quality,
@@ -30,7 +30,7 @@ fn read_direction<'de, D: Deserializer<'de>>(input: D) -> Result<Direction, D::E
     Ok(Direction::from_bytes(Vec::deserialize(input)?.into_iter()))
 }
 
-impl Record {
+impl TrackMeans {
     /// Its embedding under the configured model and any addition.
     pub fn embedding_with(&self, addition: Option<&Addition>) -> Vec<f32> {
         let mut values = self.embedding.unit();
@@ -51,14 +51,14 @@ pub struct KeptTrack {
     pub identity: IdentityId,
     /// The probability that it belongs there.
     pub probability: f32,
-    pub record: Record,
+    pub means: TrackMeans,
 }
 
 impl KeptTrack {
     pub fn view(&self) -> ViewName {
         (
             self.camera.clone(),
-            self.record.quality.has(Flag::Colourless),
+            self.means.quality.has(Flag::Colourless),
         )
     }
 }

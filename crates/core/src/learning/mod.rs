@@ -1,12 +1,12 @@
 //! Learning a site model with no labels. docs/learning.md tells the method, and why it is safe.
 //!
-//! A [`Keeper`] boils each track's crops down to a small [`Record`]. An [`attempt`] fits an
-//! [`Addition`] to the earlier tracks, and judges it on the later ones. A [`Preparation`] then holds
-//! what the matcher needs to take it. The daemon and `reidd adapt` share all of this.
+//! An [`Accumulator`] averages each track's crops into a small [`TrackMeans`]. An [`attempt`] fits an
+//! [`Addition`] to the earlier tracks, and judges it on the later ones. A [`Preparation`] then
+//! holds what the matcher needs to take it. The daemon and `reidd adapt` share all of this.
 
+mod accumulator;
 mod fit;
 mod judge;
-mod keeper;
 mod kept;
 mod preparation;
 mod state;
@@ -15,9 +15,9 @@ mod tests;
 
 use std::collections::HashSet;
 
+pub use accumulator::{Accumulator, CropFeatures};
 pub use judge::Verdict;
-pub use keeper::{Keeper, Shown};
-pub use kept::{KeptTrack, Record};
+pub use kept::{KeptTrack, TrackMeans};
 pub use preparation::Preparation;
 pub use state::{Attempted, Learnt, Models, State};
 
@@ -71,18 +71,22 @@ pub fn attempt(
     });
     let wanted = (HELD_OUT * tracks.len() as f32) as usize;
     let (earlier, held_out) = tracks.split_at(seen.max(tracks.len() - wanted));
-    // Someone who is in both parts would be recognised from memory.
+    // An identity in both the training set and the held-out set would inflate the score.
     let later = HashSet::<_>::from_iter(held_out.iter().map(|track| track.identity));
-    let lessons = fit::lessons(earlier.iter().filter(|it| !later.contains(&it.identity)));
-    let people = HashSet::<_>::from_iter(lessons.iter().map(|track| track.identity)).len();
+    let training_set = fit::training_set(
+        earlier
+            .iter()
+            .filter(|track| !later.contains(&track.identity)),
+    );
+    let people = HashSet::<_>::from_iter(training_set.iter().map(|track| track.identity)).len();
     if people < FEWEST_PEOPLE {
         return Err(LearnError::TooLittle {
             tracks: tracks.len(),
-            cameras: HashSet::<_>::from_iter(tracks.iter().map(|it| &it.camera)).len(),
+            cameras: HashSet::<_>::from_iter(tracks.iter().map(|track| &track.camera)).len(),
             people,
         });
     }
-    let addition = fit::fit(&lessons, held_out, name)?;
+    let addition = fit::fit(&training_set, held_out, name)?;
     let present = present.map(|(addition, _)| addition);
     Ok(Candidate {
         verdict: judge::judge(earlier, held_out, settings, present, &addition),

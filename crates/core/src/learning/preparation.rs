@@ -19,10 +19,10 @@ impl Preparation {
     pub fn new(tracks: &[KeptTrack], addition: Option<&Addition>) -> Self {
         let (mut added, mut embeddings) = (HashMap::new(), Vec::new());
         for track in tracks {
-            let values = track.record.embedding_with(addition);
+            let values = track.means.embedding_with(addition);
             added.insert(
                 track.key,
-                values[track.record.embedding.bytes().len()..].to_vec(),
+                values[track.means.embedding.bytes().len()..].to_vec(),
             );
             embeddings.push(values);
         }
@@ -33,7 +33,7 @@ impl Preparation {
     }
 }
 
-/// A look is of people and not of visits, so each `person` goes into it once.
+/// Each camera's mean appearance. Each `person` counts once, however often they visit.
 pub(super) fn looks<'a, P: Hash + Eq>(
     tracks: impl Iterator<Item = (&'a KeptTrack, Vec<f32>)>,
     person: fn(&KeptTrack) -> P,

@@ -15,13 +15,13 @@ fn at(seconds: usize) -> Timestamp {
 
 /// People who pass three cameras in turn, 20 seconds apart. `label` gives each one's identity on a camera.
 fn site(people: usize, label: impl Fn(usize, usize) -> usize) -> Vec<KeptTrack> {
-    let (mut dice, mut tracks) = (ChaCha8Rng::seed_from_u64(1), Vec::new());
+    let (mut rng, mut tracks) = (ChaCha8Rng::seed_from_u64(1), Vec::new());
     for person in 0..people {
         let mut values = vec![0.0; LENGTH];
         for camera in 0..3 {
             let changing = if camera == 0 { 0 } else { TELLING };
-            values[changing..].fill_with(|| dice.random_range(-1.0..1.0));
-            let first = at(5 * person + 20 * camera + dice.random_range(0..4));
+            values[changing..].fill_with(|| rng.random_range(-1.0..1.0));
+            let first = at(5 * person + 20 * camera + rng.random_range(0..4));
             tracks.push(KeptTrack {
                 key: TrackKey::new(tracks.len() as u64),
                 camera: camera.to_string().parse().unwrap(),
@@ -29,7 +29,7 @@ fn site(people: usize, label: impl Fn(usize, usize) -> usize) -> Vec<KeptTrack> 
                 last: first,
                 identity: IdentityId::from_bits(label(person, camera) as u64),
                 probability: 1.0,
-                record: Record {
+                means: TrackMeans {
                     crops: 1,
                     quality: Quality::default(),
                     embedding: Direction::of(&values),
@@ -92,16 +92,16 @@ fn only_sure_tracks_of_people_seen_on_two_cameras_are_learnt_from() {
 
 #[test]
 fn a_cut_gives_the_later_crops_to_the_next_track_and_near_duplicates_count_once() {
-    let (mut keeper, [old, new]) = (Keeper::default(), [1, 2].map(TrackKey::new));
+    let (mut accumulator, [old, new]) = (Accumulator::default(), [1, 2].map(TrackKey::new));
     for tenth in 0..120 {
         let values = if tenth < 90 { [1.0, 0.0] } else { [0.0, 1.0] };
         let (time, embedding) = (Timestamp::from_millis(100 * tenth), values.to_vec().into());
-        keeper.add(
+        accumulator.add(
             old,
-            Shown::new(time, Quality::default(), &embedding, Sketch::of(&values)),
+            CropFeatures::new(time, Quality::default(), &embedding, Sketch::of(&values)),
         );
     }
-    keeper.end(&TrackSummary {
+    accumulator.end(&TrackSummary {
         camera: "gate".parse().unwrap(),
         track: "7".parse().unwrap(),
         track_key: old,
@@ -113,8 +113,8 @@ fn a_cut_gives_the_later_crops_to_the_next_track_and_near_duplicates_count_once(
         tags: Vec::new(),
         still_at: None,
     });
-    let saved = keeper.take_changes().into_iter();
-    let saved = saved.map(|(key, record)| (key, record.map(|it| (it.crops, it.sketch.0))));
+    let saved = accumulator.take_changes().into_iter();
+    let saved = saved.map(|(key, means)| (key, means.map(|it| (it.crops, it.sketch.0))));
     assert_eq!(
         Vec::from_iter(saved),
         [

@@ -1,4 +1,5 @@
-//! One camera's fading counts. The store holds them as JSON, so a key may be added but never changed.
+//! One camera's exponentially decaying counts. The store holds them as JSON, so a key may be added
+//! but never changed.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ use crate::identity::Review;
 const FIGURE_MEMORY: f32 = 300.0;
 const RECENT_MEMORY: f32 = 80.0;
 const PAST_MEMORY: f32 = 3000.0;
-/// A figure is shown once it rests on so many tracks, and a sign is judged on so many.
+/// The fewest tracks needed to show a figure, and to raise a notice.
 const FEWEST_SHOWN: f32 = 10.0;
 const FEWEST_JUDGED: f32 = 50.0;
 
@@ -31,7 +32,7 @@ impl Share {
     }
 }
 
-/// How often something is so of a camera's tracks: lately, and over a long time.
+/// The share of a camera's tracks that have some symptom, as a short-term and a long-term average.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Sign {
     recent: Share,
@@ -61,7 +62,8 @@ pub struct Counts {
     linked_across: Share,
     wrong: Share,
     missed: Share,
-    /// Of people and not of visits, so that one regular in a red coat does not count.
+    /// Heads that are bluer than the body. Each person counts once, so that a regular visitor in a
+    /// red coat cannot raise it.
     pub cold_heads: Sign,
     pub cut_off: Sign,
     pub broken: Sign,
@@ -100,11 +102,15 @@ impl Counts {
             Some((f64::from(value) * 1000.0).round() / 1000.0)
         };
         Figures {
-            tracks: cameras.clone().into_iter().map(|it| it.tracks).sum(),
-            linked: pooled(|it| it.linked),
-            linked_across: pooled(|it| it.linked_across),
-            wrong_links: pooled(|it| it.wrong),
-            missed_links: pooled(|it| it.missed),
+            tracks: cameras
+                .clone()
+                .into_iter()
+                .map(|counts| counts.tracks)
+                .sum(),
+            linked: pooled(|counts| counts.linked),
+            linked_across: pooled(|counts| counts.linked_across),
+            wrong_links: pooled(|counts| counts.wrong),
+            missed_links: pooled(|counts| counts.missed),
         }
     }
 }

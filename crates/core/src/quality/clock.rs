@@ -1,11 +1,11 @@
-//! Follows a camera's clock against the host's. A crop may be held up for any time on its way, but
-//! never arrives early, so the least delay of many crops is what the clocks differ by.
+//! Estimates the offset between a camera's clock and the host's. Network latency is never negative,
+//! so the minimum delay over many crops approximates that offset.
 
 use serde::{Deserialize, Serialize};
 
 use crate::domain::SteadyTime;
 
-/// A reading is the least delay over at least so many crops and seconds.
+/// One estimate is the minimum delay over a window of at least this many crops and seconds.
 const CROPS: u32 = 20;
 const SECONDS: f64 = 120.0;
 

@@ -9,7 +9,7 @@ use crate::domain::{Embedding, SteadyTime};
 
 /// A frozen frame may hold this many people.
 const REMEMBERED: usize = 32;
-/// So many crops in a row must be repeats, over so many seconds.
+/// A picture is frozen after this many repeated crops in a row, spread over this many seconds.
 const REPEATS: u32 = 30;
 const SECONDS: f64 = 30.0;
 

@@ -74,11 +74,11 @@ fn middle<T: Copy + Into<f64>>(values: impl Iterator<Item = T>) -> Option<T> {
 impl Peers {
     pub fn of<'a>(cameras: impl Iterator<Item = &'a Camera> + Clone) -> Self {
         let recent = |test: &Test| {
-            middle((cameras.clone()).filter_map(|it| (test.sign)(&it.counts).recent()))
+            middle((cameras.clone()).filter_map(|camera| (test.sign)(&camera.counts).recent()))
         };
         Self {
             signs: TESTS.each_ref().map(recent),
-            delay: middle(cameras.filter_map(|it| it.clock.latest.map(f64::abs))),
+            delay: middle(cameras.filter_map(|camera| camera.clock.latest.map(f64::abs))),
         }
     }
 }
@@ -100,7 +100,7 @@ impl Test {
         let now = sign.recent().filter(|&now| now > self.high)?;
         let usual = [(others, "on the other cameras"), (sign.past(), "before")];
         let (usual, when) = (usual.into_iter())
-            .find_map(|(usual, when)| Some((usual.filter(|&it| it < self.low)?, when)))?;
+            .find_map(|(usual, when)| Some((usual.filter(|&share| share < self.low)?, when)))?;
         let (now, usual, seen, remedy) = (100.0 * now, 100.0 * usual, self.seen, self.remedy);
         Some(Notice::new(
             self.cause,

@@ -31,7 +31,8 @@ impl Filter {
     }
 }
 
-/// Cuts rows fetched with one to spare down to `limit`, and gives the last if more follow it.
+/// Takes up to `limit + 1` rows and truncates them to `limit`. Returns the last row if there is
+/// another page.
 fn cut<T>(rows: &mut Vec<T>, limit: u32) -> Option<&T> {
     let more = rows.len() > limit as usize;
     rows.truncate(limit as usize);

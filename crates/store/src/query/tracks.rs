@@ -177,7 +177,8 @@ fn read(row: &Row) -> rusqlite::Result<Track> {
         }
         _ => false,
     };
-    // A merged track's runner-up was a rival to its being new, and no rival to the merge.
+    // The runner-up belongs to the decision that the track was someone new, and not to the later
+    // merge.
     let runner_up = (decision.and_then(|decision| decision.runner_up.clone()))
         .filter(|_| !matches!(decided, Some(Decided::Merged)));
     Ok(Track {

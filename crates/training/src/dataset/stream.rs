@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::images::MANIFEST;
-use super::table::{Record, Table};
+use super::table::{ManifestRow, Table};
 use super::{DatasetError, Fault, Place, Row, market};
 use crate::crop::span;
 use crate::domain::Timestamp;
@@ -74,7 +74,7 @@ impl Stream {
     }
 }
 
-fn row(record: &Record) -> Result<Row, Fault> {
+fn row(record: &ManifestRow) -> Result<Row, Fault> {
     let optional_time = |column| record.optional(column)?.map(time).transpose();
     let row = Row {
         path: record.required("path")?.to_owned(),

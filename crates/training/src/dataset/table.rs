@@ -36,7 +36,7 @@ const COLUMNS: [&str; 10] = [
 struct Spellings(HashMap<(&'static str, String), String>);
 
 impl Spellings {
-    fn check(&mut self, record: &Record) -> Result<(), Fault> {
+    fn check(&mut self, record: &ManifestRow) -> Result<(), Fault> {
         for column in ["camera", "person"] {
             let Some(text) = record.optional(column)? else {
                 continue;
@@ -127,7 +127,7 @@ impl Table {
     pub fn rows<T>(
         &self,
         required: &[&'static str],
-        parse: impl Fn(&Record) -> Result<T, Fault>,
+        parse: impl Fn(&ManifestRow) -> Result<T, Fault>,
     ) -> Result<Vec<T>, DatasetError> {
         if let Some(&column) = required.iter().find(|column| !self.has(column)) {
             let example = self.example;
@@ -161,7 +161,7 @@ impl Table {
             if found > expected {
                 return Err(place.error(Fault::ExtraFields { found, expected }));
             }
-            let record = Record {
+            let record = ManifestRow {
                 header: &self.header,
                 fields,
                 place,
@@ -193,13 +193,13 @@ fn reader(text: &str, separator: u8) -> Reader<&[u8]> {
 }
 
 /// One row of a manifest.
-pub struct Record<'a> {
+pub struct ManifestRow<'a> {
     header: &'a [String],
     fields: StringRecord,
     pub place: Place,
 }
 
-impl Record<'_> {
+impl ManifestRow<'_> {
     /// A column's value, unless it is empty or absent.
     pub fn optional(&self, column: &'static str) -> Result<Option<&str>, Fault> {
         let index = self.header.iter().position(|name| name == column);

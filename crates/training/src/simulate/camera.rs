@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use image::RgbImage;
 use rand::RngExt;
 
-use super::Dice;
+use super::Rng;
 use super::canvas::{Canvas, Colour, Point, hex, mix, scale};
 use super::figure::{self, Pose};
 use super::wardrobe::Look;
@@ -59,34 +59,34 @@ pub struct Shot {
     pub exposure: f32,
     pub infrared: bool,
     /// For the box's jitter and the sensor's noise.
-    pub dice: Dice,
+    pub rng: Rng,
 }
 
 impl Camera {
     /// `cast` is how far a colour channel may stray from neutral, as a share.
-    pub fn new(id: CameraId, index: usize, cast: f32, dice: &mut Dice) -> Self {
-        let brightness = 1.0 - dice.random_range(-0.4..1.0) * (0.08 + cast * 0.6);
+    pub fn new(id: CameraId, index: usize, cast: f32, rng: &mut Rng) -> Self {
+        let brightness = 1.0 - rng.random_range(-0.4..1.0) * (0.08 + cast * 0.6);
         let tint = CASTS[index % CASTS.len()];
         let room = ROOMS[index % ROOMS.len()].map(hex);
         Self {
             id,
             heading: [0.35, FRAC_PI_2 - 0.35, PI - 0.5, -0.8][index % 4]
-                + dice.random_range(-0.2..0.2),
+                + rng.random_range(-0.2..0.2),
             room: room.map(|colour| [0, 1, 2].map(|c| colour[c] * (1.0 + tint[c] * cast * 0.6))),
-            gains: tint.map(|step| brightness * (1.0 + step * cast * dice.random_range(0.7..1.0))),
-            haze: dice.random_range(0.01..0.06),
-            light: dice.random_range(-1.0..1.0),
-            noise: dice.random_range(0.015..0.035),
-            figure_pixels: dice.random_range(116.0..140.0),
-            horizon: dice.random_range(0.45..0.75),
+            gains: tint.map(|step| brightness * (1.0 + step * cast * rng.random_range(0.7..1.0))),
+            haze: rng.random_range(0.01..0.06),
+            light: rng.random_range(-1.0..1.0),
+            noise: rng.random_range(0.015..0.035),
+            figure_pixels: rng.random_range(116.0..140.0),
+            horizon: rng.random_range(0.45..0.75),
         }
     }
 
     /// The box that a detector would cut around this person.
     pub fn photograph(&self, look: &Look, shot: &Shot) -> RgbImage {
-        let mut dice = shot.dice.clone();
+        let mut rng = shot.rng.clone();
         let pixels = self.figure_pixels * shot.nearness;
-        let mut margin = |usual: f32| usual + dice.random_range(-0.03..0.03);
+        let mut margin = |usual: f32| usual + rng.random_range(-0.03..0.03);
         let (left, right, above, below) = (margin(0.2), margin(0.2), margin(0.04), margin(0.03));
         let size = [left + right, 1.0 + above + below].map(|units| (units * pixels) as usize);
         let backdrop = |point| self.backdrop(point, shot.place);
@@ -101,7 +101,7 @@ impl Camera {
                 false => [red, green, blue],
             };
             let gains = if shot.infrared { [1.0; 3] } else { self.gains };
-            let grain = (dice.random::<f32>() - 0.5) * 2.0 * self.noise;
+            let grain = (rng.random::<f32>() - 0.5) * 2.0 * self.noise;
             bytes.extend(
                 [0, 1, 2].map(|c| {
                     ((lit[c] * gains[c] * shot.exposure + self.haze + grain) * 255.0) as u8

@@ -5,7 +5,7 @@
 
 use rand::RngExt;
 
-use super::Dice;
+use super::Rng;
 use crate::domain::BoundingBox;
 
 const HALF_LENGTH: f64 = 6.0;
@@ -57,9 +57,9 @@ pub struct Crossing {
 
 impl Crossing {
     /// `slowness` is the time that the person takes, against the usual.
-    pub fn new(inward: bool, slowness: f64, dice: &mut Dice) -> Self {
+    pub fn new(inward: bool, slowness: f64, rng: &mut Rng) -> Self {
         let end = if inward { HALF_LENGTH } else { -HALF_LENGTH };
-        let mut across = |reach: f64| dice.random_range(-reach..reach);
+        let mut across = |reach: f64| rng.random_range(-reach..reach);
         // The curve goes only half way to its middle point.
         let bend = [across(HALF_LENGTH / 2.0), across(1.5 * HALF_WIDTH), 0.0];
         let [start, finish] = [-end, end].map(|x| [x, across(HALF_WIDTH), 0.0]);
@@ -94,7 +94,7 @@ pub struct Seen {
 
 impl Viewpoint {
     /// Someone of this height, so many seconds into a crossing, if all of them is in the frame.
-    pub fn see(&self, way: &Crossing, seconds: f64, height: f64, dice: &mut Dice) -> Option<Seen> {
+    pub fn see(&self, way: &Crossing, seconds: f64, height: f64, rng: &mut Rng) -> Option<Seen> {
         let forward = unit(minus(self.target, self.eye));
         let right = unit(cross(forward, [0.0, 0.0, 1.0]));
         let down = cross(forward, right);
@@ -113,7 +113,7 @@ impl Viewpoint {
         if sides[0] < 0.0 || top < 0.0 || sides[2] > FRAME[0] || bottom > FRAME[1] {
             return None;
         }
-        let sides = sides.map(|side| side + tall * dice.random_range(-BOX_ERROR..BOX_ERROR));
+        let sides = sides.map(|side| side + tall * rng.random_range(-BOX_ERROR..BOX_ERROR));
         Some(Seen {
             position: BoundingBox::from_corners(sides)?,
             heading: dot(direction, right).atan2(-dot(direction, forward)) as f32,

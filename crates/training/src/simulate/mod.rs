@@ -15,12 +15,12 @@ mod walk;
 mod wardrobe;
 
 use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus as Dice;
+use rand::rngs::Xoshiro256PlusPlus as Rng;
 
 pub use scenario::{Plan, Scenario};
 pub use walk::SimulatedCrop;
 
-/// The independent streams of chance, so that adding a person changes no camera.
+/// Independent streams of random numbers, so that adding a person changes no camera.
 #[derive(Clone, Copy)]
 enum Stream {
     Camera,
@@ -29,9 +29,9 @@ enum Stream {
     Arrivals,
 }
 
-fn dice(seed: u64, stream: Stream, index: u64) -> Dice {
-    let base = rand::RngExt::random::<u64>(&mut Dice::seed_from_u64(seed));
-    Dice::seed_from_u64(base ^ (index << 2 | stream as u64))
+fn seeded_rng(seed: u64, stream: Stream, index: u64) -> Rng {
+    let base = rand::RngExt::random::<u64>(&mut Rng::seed_from_u64(seed));
+    Rng::seed_from_u64(base ^ (index << 2 | stream as u64))
 }
 
 #[cfg(test)]

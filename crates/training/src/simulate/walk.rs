@@ -20,7 +20,7 @@ use super::figure::Pose;
 use super::floor::{Crossing, VIEWPOINTS};
 use super::scenario::{Habits, Plan, Scenario};
 use super::wardrobe::Look;
-use super::{Dice, Stream, dice};
+use super::{Rng, Stream, seeded_rng};
 use crate::domain::{BoundingBox, CameraId, Timestamp, TrackId};
 
 const SECONDS_BETWEEN_CROPS: f64 = 0.4;
@@ -81,7 +81,7 @@ impl Plan {
 struct Walker {
     person: u64,
     look: Arc<Look>,
-    dice: Dice,
+    rng: Rng,
     /// Time taken, against the usual.
     slowness: f64,
     stop: usize,
@@ -109,8 +109,8 @@ impl Sightings {
     pub fn new(plan: Plan) -> Self {
         let habits = plan.scenario.habits();
         let camera = |(index, id): (usize, &CameraId)| {
-            let dice = &mut dice(plan.seed, Stream::Camera, index as u64);
-            Arc::new(Camera::new(id.clone(), index, habits.cast, dice))
+            let rng = &mut seeded_rng(plan.seed, Stream::Camera, index as u64);
+            Arc::new(Camera::new(id.clone(), index, habits.cast, rng))
         };
         let mut sightings = Self {
             cameras: plan.cameras.iter().enumerate().map(camera).collect(),
@@ -132,20 +132,21 @@ impl Sightings {
         self.queue.insert(key, due);
     }
 
-    /// Sends a person in, and books the next. Each arrives at a random moment of their own slot.
+    /// Starts one person's visit, and schedules the next arrival. Each falls at a random moment of
+    /// its own time slot.
     fn arrive(&mut self, now: f64, person: u64) {
         if person < self.plan.people {
             let span = self.plan.duration.as_secs_f64() * self.habits.arrival_share;
-            let moment: f64 = dice(self.plan.seed, Stream::Arrivals, person).random();
+            let moment: f64 = seeded_rng(self.plan.seed, Stream::Arrivals, person).random();
             let next = (person as f64 + moment) * span / self.plan.people as f64;
             self.schedule(next, Due::Arrival { person: person + 1 });
         }
-        let mut dice = dice(self.plan.seed, Stream::Person, person);
+        let mut rng = seeded_rng(self.plan.seed, Stream::Person, person);
         let walker = Walker {
             person,
-            look: Arc::new(self.habits.wardrobe.dress(&mut dice)),
-            slowness: dice.random_range(0.85..1.2),
-            dice,
+            look: Arc::new(self.habits.wardrobe.dress(&mut rng)),
+            slowness: rng.random_range(0.85..1.2),
+            rng,
             stop: 0,
             inward: true,
             passes_left: 0,
@@ -159,13 +160,13 @@ impl Sightings {
 
     fn start_visit(&mut self, when: f64, mut walker: Walker) {
         let count = self.stops();
-        walker.inward = walker.dice.random_bool(0.7);
+        walker.inward = walker.rng.random_bool(0.7);
         walker.stop = match (count > SHORT_WAY, walker.inward) {
-            (true, _) => walker.dice.random_range(0..count),
+            (true, _) => walker.rng.random_range(0..count),
             (false, true) => 0,
             (false, false) => count - 1,
         };
-        walker.passes_left = (walker.dice).random_range(self.habits.passes_per_visit.clone());
+        walker.passes_left = (walker.rng).random_range(self.habits.passes_per_visit.clone());
         self.schedule(when, Due::Pass(walker));
     }
 
@@ -177,14 +178,14 @@ impl Sightings {
         let index = walker.stop + usize::from(self.plan.shares_a_floor());
         let scenario = self.plan.scenario;
         let optics = self.cameras[index].clone();
-        let dice = &mut walker.dice;
-        let crops = dice.random_range(self.habits.crops_per_track.clone());
-        let lost_after = (scenario == Scenario::Broken && dice.random_bool(0.6))
-            .then(|| dice.random_range(1..crops - 2));
+        let rng = &mut walker.rng;
+        let crops = rng.random_range(self.habits.crops_per_track.clone());
+        let lost_after = (scenario == Scenario::Broken && rng.random_bool(0.6))
+            .then(|| rng.random_range(1..crops - 2));
         let heading = optics.heading + PI * f32::from(!walker.inward);
-        let heading = heading + dice.random_range(-0.3..0.3);
-        let (stride, place) = (dice.random_range(0.0..PI), dice.random_range(-2.0..2.0));
-        let exposure = dice.random_range(0.92..1.08);
+        let heading = heading + rng.random_range(-0.3..0.3);
+        let (stride, place) = (rng.random_range(0.0..PI), rng.random_range(-2.0..2.0));
+        let exposure = rng.random_range(0.92..1.08);
         let skewed = scenario == Scenario::Skewed && index == ODD_CAMERA;
         let infrared = scenario == Scenario::Infrared
             && index == ODD_CAMERA
@@ -211,21 +212,21 @@ impl Sightings {
                 look: walker.look.clone(),
                 shot: Shot {
                     pose: Pose {
-                        heading: heading + dice.random_range(-0.15..0.15),
+                        heading: heading + rng.random_range(-0.15..0.15),
                         stride: stride + crop as f32 * 2.3,
                     },
                     place: place + 2.0 * progress * heading.sin(),
                     nearness: 1.0 + 0.25 * progress * heading.cos(),
-                    exposure: exposure + dice.random_range(-0.03..0.03),
+                    exposure: exposure + rng.random_range(-0.03..0.03),
                     infrared,
-                    dice: Dice::from_rng(dice),
+                    rng: Rng::from_rng(rng),
                 },
             };
             self.schedule(stated, Due::Crop(sighting));
-            now += SECONDS_BETWEEN_CROPS * dice.random_range(0.9..1.1);
+            now += SECONDS_BETWEEN_CROPS * rng.random_range(0.9..1.1);
             if lost_after == Some(crop) {
                 self.tracks_seen[index] += 1;
-                now += dice.random_range(0.5..2.5);
+                now += rng.random_range(0.5..2.5);
             }
         }
         now
@@ -233,20 +234,20 @@ impl Sightings {
 
     /// Books both cameras' crops of a walk across the shared floor, and returns when it is over.
     fn cross_floor(&mut self, start: f64, walker: &mut Walker) -> f64 {
-        let dice = &mut walker.dice;
-        let way = Crossing::new(walker.inward, walker.slowness, dice);
+        let rng = &mut walker.rng;
+        let way = Crossing::new(walker.inward, walker.slowness, rng);
         // Those who are quicker are taller.
         let height = 1.72 / walker.slowness.sqrt();
         for (index, viewpoint) in VIEWPOINTS.iter().enumerate() {
             // The cameras do not take their frames at the same instants.
-            let phase = dice.random_range(0.0..SECONDS_BETWEEN_CROPS);
+            let phase = rng.random_range(0.0..SECONDS_BETWEEN_CROPS);
             let frames = (0..).map(|frame| phase + f64::from(frame) * SECONDS_BETWEEN_CROPS);
             let seen: Vec<_> = (frames.take_while(|&seconds| seconds < way.seconds))
-                .filter_map(|seconds| Some((seconds, viewpoint.see(&way, seconds, height, dice)?)))
+                .filter_map(|seconds| Some((seconds, viewpoint.see(&way, seconds, height, rng)?)))
                 .collect();
             self.tracks_seen[index] += 1;
             let track = self.tracks_seen[index].to_string().parse().ok();
-            let (optics, exposure) = (self.cameras[index].clone(), dice.random_range(0.92..1.08));
+            let (optics, exposure) = (self.cameras[index].clone(), rng.random_range(0.92..1.08));
             for (crop, (seconds, view)) in seen.iter().enumerate() {
                 let now = start + seconds;
                 let sighting = SimulatedCrop {
@@ -268,7 +269,7 @@ impl Sightings {
                         nearness: view.position.h as f32 / USUAL_BOX_HEIGHT,
                         exposure,
                         infrared: false,
-                        dice: Dice::from_rng(dice),
+                        rng: Rng::from_rng(rng),
                     },
                 };
                 self.schedule(now, Due::Crop(sighting));
@@ -279,31 +280,31 @@ impl Sightings {
 
     /// Books the walker's next pass, if there is to be one.
     fn move_on(&mut self, now: f64, mut walker: Walker) {
-        let dice = &mut walker.dice;
+        let rng = &mut walker.rng;
         walker.passes_left -= 1;
-        let steps = if dice.random_bool(0.08) { 2 } else { 1 };
+        let steps = if rng.random_bool(0.08) { 2 } else { 1 };
         let ahead = walker
             .stop
             .checked_add_signed(if walker.inward { steps } else { -steps })
             .filter(|stop| *stop < self.stops());
-        let turns = dice.random_bool(self.habits.turn_chance) || self.stops() == 1;
+        let turns = rng.random_bool(self.habits.turn_chance) || self.stops() == 1;
         let seconds = match ahead {
             _ if walker.passes_left > 0 && turns => {
                 walker.inward = !walker.inward;
-                dice.random_range(8.0..60.0)
+                rng.random_range(8.0..60.0)
             }
             Some(next) if walker.passes_left > 0 => {
                 let links = walker.stop.min(next)..walker.stop.max(next);
                 let usual: f64 = links.map(|link| self.usual_transit(link)).sum();
-                let dawdles = dice.random_bool(0.06);
+                let dawdles = rng.random_bool(0.06);
                 walker.stop = next;
                 usual
                     * walker.slowness
-                    * dice.random_range(if dawdles { 1.5..4.0 } else { 0.9..1.1 })
+                    * rng.random_range(if dawdles { 1.5..4.0 } else { 0.9..1.1 })
             }
             _ => {
-                if dice.random_bool(self.habits.return_chance) {
-                    let absence = dice.random_range(self.habits.absence.clone());
+                if rng.random_bool(self.habits.return_chance) {
+                    let absence = rng.random_range(self.habits.absence.clone());
                     self.start_visit(now + absence, walker);
                 }
                 return;
@@ -316,7 +317,7 @@ impl Sightings {
     /// match to show.
     fn usual_transit(&self, link: usize) -> f64 {
         let seconds = if link == 0 { 3.0..4.0 } else { 5.0..12.0 };
-        dice(self.plan.seed, Stream::Link, link as u64).random_range(seconds)
+        seeded_rng(self.plan.seed, Stream::Link, link as u64).random_range(seconds)
     }
 }
 

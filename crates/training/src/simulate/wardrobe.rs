@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::Dice;
+use super::Rng;
 use super::canvas::{Colour, hex, mix, scale};
 
 const SKINS: [u32; 6] = [0xf1c9a8, 0xe6b48f, 0xd19c72, 0xb57c52, 0x8a5636, 0x5e3a26];
@@ -88,47 +88,47 @@ pub struct Look {
     pub bag: Option<(Bag, Colour)>,
 }
 
-fn pick<T: Copy>(dice: &mut Dice, choices: &[T]) -> T {
-    choices[dice.random_range(0..choices.len())]
+fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.random_range(0..choices.len())]
 }
 
 /// One of the dyes, a little off as no two garments are quite alike.
-fn dye(dice: &mut Dice, dyes: &[u32]) -> Colour {
-    let colour = scale(hex(pick(dice, dyes)), dice.random_range(0.88..1.1));
-    colour.map(|value| value * dice.random_range(0.95..1.05))
+fn dye(rng: &mut Rng, dyes: &[u32]) -> Colour {
+    let colour = scale(hex(pick(rng, dyes)), rng.random_range(0.88..1.1));
+    colour.map(|value| value * rng.random_range(0.95..1.05))
 }
 
 impl Wardrobe {
-    pub fn dress(self, dice: &mut Dice) -> Look {
+    pub fn dress(self, rng: &mut Rng) -> Look {
         use Pattern::{Band, Checks, Open, Plain, Print, Stripes, Yoke};
-        let dark = self == Self::Dark && dice.random_ratio(6, 7);
+        let dark = self == Self::Dark && rng.random_ratio(6, 7);
         let (tops, bottoms): (&[u32], &[u32]) = match dark {
             true => (&DARKS, &DARKS[..6]),
             false => (&TOPS, &BOTTOMS),
         };
-        let (top, trim) = (dye(dice, tops), dye(dice, &TOPS));
-        let coat = dice.random_ratio(1, if dark { 3 } else { 6 });
+        let (top, trim) = (dye(rng, tops), dye(rng, &TOPS));
+        let coat = rng.random_ratio(1, if dark { 3 } else { 6 });
         let patterns = [
             Plain, Plain, Plain, Open, Open, Print, Stripes, Checks, Band, Yoke,
         ];
         let legs = [Legs::Trousers, Legs::Shorts, Legs::Skirt];
         let bags = [Bag::Backpack, Bag::Backpack, Bag::Shoulder, Bag::Case];
         let look = Look {
-            build: dice.random_range(0.9..1.18),
-            skin: hex(pick(dice, &SKINS)),
-            hair: hex(pick(dice, &HAIRS)),
-            hair_length: pick(dice, &[0.08, 0.09, 0.1, 0.15, 0.24]),
-            cap: dice.random_ratio(1, 9).then(|| dye(dice, tops)),
+            build: rng.random_range(0.9..1.18),
+            skin: hex(pick(rng, &SKINS)),
+            hair: hex(pick(rng, &HAIRS)),
+            hair_length: pick(rng, &[0.08, 0.09, 0.1, 0.15, 0.24]),
+            cap: rng.random_ratio(1, 9).then(|| dye(rng, tops)),
             top,
             trim: mix(top, trim, if dark { 0.35 } else { 0.9 }),
-            pattern: pick(dice, &patterns),
-            pitch: dice.random_range(0.04..0.085),
-            hem: dice.random_range(0.0..0.05) + if coat { 0.6 } else { 0.48 },
-            long_sleeves: coat || dark || dice.random_bool(0.55),
-            legs: legs[pick(dice, &[0, 0, 0, 0, 0, 1, 2]) * usize::from(!dark)],
-            bottom: dye(dice, bottoms),
-            shoes: hex(pick(dice, &SHOES)),
-            bag: (dice.random_bool(0.45)).then(|| (pick(dice, &bags), dye(dice, tops))),
+            pattern: pick(rng, &patterns),
+            pitch: rng.random_range(0.04..0.085),
+            hem: rng.random_range(0.0..0.05) + if coat { 0.6 } else { 0.48 },
+            long_sleeves: coat || dark || rng.random_bool(0.55),
+            legs: legs[pick(rng, &[0, 0, 0, 0, 0, 1, 2]) * usize::from(!dark)],
+            bottom: dye(rng, bottoms),
+            shoes: hex(pick(rng, &SHOES)),
+            bag: (rng.random_bool(0.45)).then(|| (pick(rng, &bags), dye(rng, tops))),
         };
         match self {
             Self::Varied | Self::Dark => look,

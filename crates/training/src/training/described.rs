@@ -40,7 +40,11 @@ impl Described {
             return Err(TrainingError::TooManyCrops { crops, limit });
         }
         let views = in_batches(items, "Describing", progress, |crops| {
-            let mut all = Vec::from_iter(pack(&descriptor, crops)?.into_iter().map(|it| vec![it]));
+            let mut all = Vec::from_iter(
+                pack(&descriptor, crops)?
+                    .into_iter()
+                    .map(|packed| vec![packed]),
+            );
             if mirror {
                 let flipped = Vec::from_iter(crops.iter().map(Crop::flipped));
                 for (views, view) in all.iter_mut().zip(pack(&descriptor, &flipped)?) {

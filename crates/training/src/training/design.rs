@@ -140,7 +140,8 @@ fn fit_normaliser(described: &Described, examples: &[Example]) -> Normaliser {
     Normaliser::fit(described.descriptor(), rows.view())
 }
 
-/// At most `limit` groups, each of one person and camera. Whoever has two crops has two groups.
+/// At most `limit` groups, each of one person and camera. A person with at least two crops gets at
+/// least two groups.
 fn group(examples: &[Example], by_track: bool, limit: usize) -> Vec<Vec<Example>> {
     let people = Classes::new(examples.iter().map(|example| example.person)).members();
     let with_at_most = |per_camera: usize| {

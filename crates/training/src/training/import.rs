@@ -22,7 +22,7 @@ const CROPS: usize = 64;
 const CROPS_OF_ONE: usize = 4;
 /// With fewer people it can tell nothing.
 const FEWEST_PEOPLE: usize = 4;
-/// Another way of feeding is far better if it separates people by this factor more.
+/// Another preprocessing is reported if it separates people this many times better.
 const FAR_BETTER: f32 = 1.15;
 /// Two ways that are this close are as good as each other.
 const AS_GOOD: f32 = 0.98;
@@ -54,7 +54,7 @@ fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// How well one way of feeding a network tells some people apart.
+/// How well a network tells some people apart under one preprocessing.
 #[derive(Debug, Clone, Serialize)]
 pub struct Trial {
     /// The flags that ask for it.
@@ -102,10 +102,17 @@ impl Trials {
 
     /// The best way, if it is far better than the one asked for.
     pub fn far_better(&self) -> Option<&Trial> {
-        let best = self.0.iter().map(|it| it.separation).fold(0.0, f32::max);
-        let as_good = self.0.iter().filter(|it| it.separation >= AS_GOOD * best);
-        // A network that normalises its own input does alike with any scaling.
-        let simplest = as_good.min_by_key(|it| it.flags.len())?;
+        let best = self
+            .0
+            .iter()
+            .map(|trial| trial.separation)
+            .fold(0.0, f32::max);
+        let as_good = self
+            .0
+            .iter()
+            .filter(|trial| trial.separation >= AS_GOOD * best);
+        // A network that normalises its own input scores the same under any scaling.
+        let simplest = as_good.min_by_key(|trial| trial.flags.len())?;
         (best > FAR_BETTER * self.0[0].separation.max(0.0)).then_some(simplest)
     }
 }

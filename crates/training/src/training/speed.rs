@@ -131,9 +131,9 @@ impl Trial<'_> {
             Vec::from_iter(threads.map(|thread| thread.join().expect("a worker panicked")))
         });
         let seconds = start.elapsed().as_secs_f64();
-        let crops = worked.iter().map(|it| it.crops).sum::<usize>() as f64;
+        let crops = worked.iter().map(|work| work.crops).sum::<usize>() as f64;
         let stage_microseconds = [0, 1, 2].map(|stage| {
-            let total: Duration = worked.iter().map(|it| it.stages[stage]).sum();
+            let total: Duration = worked.iter().map(|work| work.stages[stage]).sum();
             1e6 * total.as_secs_f64() / crops
         });
         Speed {

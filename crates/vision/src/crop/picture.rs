@@ -78,7 +78,7 @@ fn part_of(whole: &DynamicImage, cut: Cut) -> DynamicImage {
     let Some(rgb) = whole.as_rgb8() else {
         return whole.crop_imm(cut.x, cut.y, cut.width, cut.height);
     };
-    let [x, y, width, height] = [cut.x, cut.y, cut.width, cut.height].map(|it| it as usize);
+    let [x, y, width, height] = [cut.x, cut.y, cut.width, cut.height].map(|side| side as usize);
     let mut pixels = Vec::with_capacity(3 * width * height);
     for row in rgb.chunks(3 * rgb.width() as usize).skip(y).take(height) {
         pixels.extend_from_slice(&row[3 * x..3 * (x + width)]);

@@ -146,10 +146,10 @@ mod tests {
 
     #[test]
     fn resizing_rows_gives_the_bytes_of_the_general_resize() {
-        let mut dice = ChaCha8Rng::seed_from_u64(1);
+        let mut rng = ChaCha8Rng::seed_from_u64(1);
         for width in (1..=260).chain([383, 384, 1000, 4097, 9001]) {
-            let height = dice.random_range(1..200);
-            let levels = (0..3 * width * height).map(|_| dice.random_range(0..320).min(255) as u8);
+            let height = rng.random_range(1..200);
+            let levels = (0..3 * width * height).map(|_| rng.random_range(0..320).min(255) as u8);
             let crop = Crop::from_rgb(width, height, levels.collect());
             let tall = crop.resized(width, SIZE.1);
             let filter = RowFilter::new(width as usize);

@@ -249,7 +249,7 @@ impl Descriptor {
         }
         let length = values
             .iter()
-            .map(|&it| f64::from(it).powi(2))
+            .map(|&value| f64::from(value).powi(2))
             .sum::<f64>()
             .sqrt();
         if !length.is_finite() {
@@ -260,7 +260,7 @@ impl Descriptor {
         }
         Ok(values
             .iter()
-            .map(|&it| (f64::from(it) / length) as f32)
+            .map(|&value| (f64::from(value) / length) as f32)
             .collect())
     }
 }

@@ -96,7 +96,7 @@ impl Embedder {
 
     fn sketch(&mut self, mut row: Vec<f32>) {
         self.model.projector().normaliser.apply(&mut row);
-        (self.sketches).extend(self.sketcher.as_ref().map(|it| it.sketch(&row)));
+        (self.sketches).extend(self.sketcher.as_ref().map(|sketcher| sketcher.sketch(&row)));
     }
 
     /// Says whether [`Self::finish_with_sketches`] is to give them. Call it between batches.

@@ -58,7 +58,8 @@ pub fn read(imported: &v2::Imported, tensors: &Tensors) -> Result<Descriptor, Mo
         length,
         network,
     } = imported.clone();
-    let empty = |it: &v2::Network| it.width == 0 || it.height == 0 || it.batch == 0;
+    let empty =
+        |network: &v2::Network| network.width == 0 || network.height == 0 || network.batch == 0;
     if !(2..=MAX_LENGTH).contains(&length) || network.as_ref().is_some_and(empty) {
         return Err(ModelError::damaged("its descriptor has an impossible size"));
     }

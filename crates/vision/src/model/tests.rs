@@ -10,11 +10,10 @@ use crate::simd::Isa;
 
 /// Bands of colour under noise.
 fn crops(count: usize) -> Vec<Crop> {
-    let mut dice = ChaCha8Rng::seed_from_u64(7);
+    let mut rng = ChaCha8Rng::seed_from_u64(7);
     let crop = |_| {
-        let bands: [[u8; 3]; 4] = dice.random();
-        let byte =
-            |i: usize| bands[i / 3 / 40 / 25][i % 3].saturating_add(dice.random_range(0..40));
+        let bands: [[u8; 3]; 4] = rng.random();
+        let byte = |i: usize| bands[i / 3 / 40 / 25][i % 3].saturating_add(rng.random_range(0..40));
         Crop::from_rgb(40, 100, (0..3 * 40 * 100).map(byte).collect())
     };
     (0..count).map(crop).collect()

@@ -90,10 +90,12 @@ struct TensorProto {
 impl GraphProto {
     fn side_files(&self) -> BTreeSet<String> {
         let attributes = self.nodes.iter().flat_map(|node| &node.attributes);
-        let constants = attributes.clone().filter_map(|it| it.tensor.as_ref());
+        let constants = attributes
+            .clone()
+            .filter_map(|attribute| attribute.tensor.as_ref());
         let tensors = self.initializers.iter().chain(constants);
         let own = tensors.filter_map(|tensor| tensor.external_data.get("location").cloned());
-        let inner = attributes.filter_map(|it| it.graph.as_ref());
+        let inner = attributes.filter_map(|attribute| attribute.graph.as_ref());
         own.chain(inner.flat_map(Self::side_files)).collect()
     }
 }

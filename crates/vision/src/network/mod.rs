@@ -115,8 +115,8 @@ impl Network {
         // A session that fails is dropped, since its device may have been lost.
         let outputs = runtime::run(&mut session, input, pixels)?;
         idle().push(session);
-        let found = outputs.iter().find(|it| it.name == *output);
-        let Some(found) = found.filter(|it| it.values.len() == input.batch * length) else {
+        let found = outputs.iter().find(|tensor| tensor.name == *output);
+        let Some(found) = found.filter(|output| output.values.len() == input.batch * length) else {
             let cause =
                 format!("its output {output:?} does not hold {length} values for each crop");
             return Err(NetworkError::Failed { cause });

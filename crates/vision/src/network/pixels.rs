@@ -84,7 +84,10 @@ impl Convention {
 /// As the flags of `reidd import` would give it.
 impl fmt::Display for Scaling {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(convention) = Convention::ALL.iter().find(|it| it.scaling() == *self) {
+        if let Some(convention) = Convention::ALL
+            .iter()
+            .find(|convention| convention.scaling() == *self)
+        {
             return write!(f, "--input {}", format!("{convention:?}").to_lowercase());
         }
         let colours = format!("{:?}", self.colours).to_lowercase();

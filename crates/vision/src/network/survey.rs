@@ -155,14 +155,14 @@ pub(super) fn choose_output(
     named: Option<&str>,
 ) -> Result<usize, NetworkError> {
     let list = |outputs: &mut dyn Iterator<Item = &Output>| {
-        Vec::from_iter(outputs.map(|it| spelt(&it.name, &it.shape))).join(", ")
+        Vec::from_iter(outputs.map(|output| spelt(&output.name, &output.shape))).join(", ")
     };
     let rows =
         Vec::from_iter((0..outputs.len()).filter(|&place| is_rows(&outputs[place].shape, batch)));
     // A detector that picks its own boxes gives them beside a row of scores.
-    let boxes = outputs
-        .iter()
-        .any(|it| it.shape.len() >= 2 && it.shape.ends_with(&[4]) && !is_rows(&it.shape, batch));
+    let boxes = outputs.iter().any(|output| {
+        output.shape.len() >= 2 && output.shape.ends_with(&[4]) && !is_rows(&output.shape, batch)
+    });
     if rows.is_empty() || boxes && named.is_none() {
         return Err(NetworkError::NoEmbedding {
             found: list(&mut outputs.iter()),

@@ -25,11 +25,11 @@ fn agreed<T: PartialEq + Debug>(kernel: impl Fn(Isa) -> T) -> T {
 /// Runs of colours from a band of levels, with extremes and greys among them.
 fn pictures() -> impl Strategy<Value = Box<Plane<[u8; 3]>>> {
     (any::<u64>(), any::<(u8, u8)>(), 0..3u32).prop_map(|(seed, (a, b), run)| {
-        let (mut dice, mut colour) = (ChaCha8Rng::seed_from_u64(seed), [a; 3]);
+        let (mut rng, mut colour) = (ChaCha8Rng::seed_from_u64(seed), [a; 3]);
         Box::new(std::array::from_fn(|_| {
-            if dice.random_ratio(1, 40u32.pow(run)) {
-                colour = [(); 3].map(|()| dice.random_range(a.min(b)..=a.max(b)));
-                match dice.random_range(0..20) {
+            if rng.random_ratio(1, 40u32.pow(run)) {
+                colour = [(); 3].map(|()| rng.random_range(a.min(b)..=a.max(b)));
+                match rng.random_range(0..20) {
                     0 => colour = colour.map(|byte| byte % 2 * 255),
                     1 => colour = [colour[0]; 3],
                     _ => {}
@@ -224,22 +224,22 @@ fn upper_triangle(side: usize) -> impl Iterator<Item = (usize, usize)> {
 
 /// Builds each matrix from its eigenvectors and eigenvalues, so that its logarithm is known.
 fn check_logarithms<const N: usize, const SHIFTS: usize>(lowest: f64, seed: u64) {
-    let mut dice = ChaCha8Rng::seed_from_u64(seed);
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let range = lowest.ln()..lowest.ln() + (SHIFTS - 3) as f64 * 8f64.ln();
     let mut matrices = vec![[0.0; MATRICES]; N * (N + 1) / 2];
     let mut expected = matrices.clone();
     for lane in 0..MATRICES {
-        let mut logs = [(); N].map(|()| dice.random_range(range.clone()));
+        let mut logs = [(); N].map(|()| rng.random_range(range.clone()));
         logs.copy_within(0..2, 2);
         // Lane 0 stays diagonal.
         let mut axes: [[f64; N]; N] =
             std::array::from_fn(|i| std::array::from_fn(|j| f64::from(i == j)));
         for _ in 0..lane * lane * N / 4 {
             let (i, (sine, cosine)) = (
-                dice.random_range(0..N),
-                dice.random_range(0.0..7f64).sin_cos(),
+                rng.random_range(0..N),
+                rng.random_range(0.0..7f64).sin_cos(),
             );
-            let j = (i + dice.random_range(1..N)) % N;
+            let j = (i + rng.random_range(1..N)) % N;
             for row in &mut axes {
                 (row[i], row[j]) = (
                     cosine * row[i] - sine * row[j],
@@ -377,10 +377,10 @@ proptest! {
 
     #[test]
     fn projection(rows in 1..400usize, columns in 1..450usize, batch in 0..5usize, filled in 0.0..=1.0, seed: u64) {
-        let mut dice = ChaCha8Rng::seed_from_u64(seed);
-        let matrix = Vec::from_iter((0..rows * columns).map(|_| dice.random::<i8>()));
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let matrix = Vec::from_iter((0..rows * columns).map(|_| rng.random::<i8>()));
         let weights = Weights::new(&matrix, columns);
-        let code = |_| dice.random_range(0..=TOP_CODE) * u8::from(dice.random_bool(filled * filled));
+        let code = |_| rng.random_range(0..=TOP_CODE) * u8::from(rng.random_bool(filled * filled));
         let codes = Vec::from_iter((0..batch * weights.rows()).map(code));
         let found = agreed(|isa| {
             let mut found = vec![7];
@@ -411,7 +411,7 @@ proptest! {
             isa.scale_planes(&pixels, [means, gains], planes.each_mut().map(Vec::as_mut_slice));
             planes
         });
-        let plane = |c: usize| Vec::from_iter(pixels.iter().map(|it| (f32::from(it[c]) - means[c]) * gains[c]));
+        let plane = |c: usize| Vec::from_iter(pixels.iter().map(|pixel| (f32::from(pixel[c]) - means[c]) * gains[c]));
         prop_assert_eq!(found, [0, 1, 2].map(plane));
     }
 

@@ -66,7 +66,7 @@ pub fn adapt(
         transits: transits(passes.iter().zip(identities), settings.retention),
     };
     let findings = Findings {
-        crops: tracks.iter().map(|it| it.record.crops as usize).sum(),
+        crops: tracks.iter().map(|track| track.means.crops as usize).sum(),
         cameras: HashSet::<_>::from_iter(tracks.iter().map(|track| &track.camera)).len(),
         tracks: tracks.len(),
         people: candidate.addition.provenance().people,

@@ -12,7 +12,7 @@ use crate::descriptor::DescribeError;
 use crate::domain::{Embedding, Progress, Sketch};
 use crate::engine::KeptDescriptor;
 use crate::identity::Settings;
-use crate::learning::{Keeper, KeptTrack, Shown};
+use crate::learning::{Accumulator, CropFeatures, KeptTrack};
 use crate::model::{Calibration, Embedder, Model};
 use crate::training::{TrainingError, read_crop};
 
@@ -133,18 +133,18 @@ impl Footage {
         let recording = Recording::new(&self.sightings, self.embeddings.iter().cloned());
         let outcome = recording.replay(&settings, calibration);
         let tracks = outcome.passes.into_iter().filter_map(|pass| {
-            let mut keeper = Keeper::default();
+            let mut accumulator = Accumulator::default();
             for &crop in &pass.crops {
                 let Capture { time, quality, .. } = self.sightings[crop];
                 let sketch = std::mem::take(&mut self.sketches[crop]);
-                keeper.add(
+                accumulator.add(
                     pass.key,
-                    Shown::new(time, quality, &self.embeddings[crop], sketch),
+                    CropFeatures::new(time, quality, &self.embeddings[crop], sketch),
                 );
             }
             Some(KeptTrack {
                 identity: outcome.fold.identity(&pass.key)?,
-                record: keeper.record(pass.key)?,
+                means: accumulator.means(pass.key)?,
                 key: pass.key,
                 camera: pass.camera,
                 first: pass.first,

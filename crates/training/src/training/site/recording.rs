@@ -84,7 +84,12 @@ impl Recording {
         let mut keys = Vec::new();
         for crop in &self.0 {
             matcher.tick(crop.time);
-            keys.push(matcher.observe(crop.clone()).ok().map(|it| it.track_key));
+            keys.push(
+                matcher
+                    .observe(crop.clone())
+                    .ok()
+                    .map(|receipt| receipt.track_key),
+            );
         }
         matcher.end_all_tracks();
         let (mut fold, mut cuts) = (Fold::default(), Cuts::default());

@@ -94,7 +94,7 @@ pub struct Detector {
     input: Input,
     takes_any_size: bool,
     table: Table,
-    /// A turn comes with a session, unless that has yet to be opened.
+    /// Each slot of the pool holds a session, once that has been opened.
     turns: (Sender<Option<Session>>, Receiver<Option<Session>>),
 }
 
@@ -133,7 +133,8 @@ impl Detector {
                 ..graph.clone()
             };
             let mut session = runtime.open(&graph).ok()?;
-            // Only a table of cells shows by its shape that the graph has followed the new size.
+            // Only an output with a row for each grid cell proves, by its shape, that the graph
+            // accepts the new size.
             let follows =
                 table != Table::Objects && try_out(&mut session, &smaller, format) == Ok(table);
             follows.then_some((graph, session))

@@ -28,7 +28,8 @@ pub enum Table {
 fn cells((width, height): (u32, u32)) -> impl Iterator<Item = [f32; 3]> {
     STRIDES.into_iter().flat_map(move |stride| {
         let (columns, rows) = (width / stride, height / stride);
-        (0..rows * columns).map(move |n| [n % columns, n / columns, stride].map(|it| it as f32))
+        (0..rows * columns)
+            .map(move |n| [n % columns, n / columns, stride].map(|number| number as f32))
     })
 }
 
@@ -138,7 +139,7 @@ mod tests {
         let found = answer.candidates(answer.table(format)?).into_iter();
         Some(
             found
-                .map(|it| (it.area.centre_and_size(), it.score))
+                .map(|found| (found.area.centre_and_size(), found.score))
                 .collect(),
         )
     }
