@@ -172,7 +172,7 @@ fn a_repeated_message_has_no_effect_and_nonsense_is_counted() {
             let sent = stream.get_raw_message(1).await.unwrap();
             for (subject, payload) in [
                 (sent.subject.to_string(), sent.payload),
-                (NO_ZONE.to_owned(), "\x01nonsense".into()),
+                (NO_ZONE.to_owned(), "\x02nonsense".into()),
             ] {
                 let stored = context.publish(subject, payload).await.unwrap();
                 stored.await.unwrap();
