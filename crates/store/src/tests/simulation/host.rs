@@ -84,6 +84,8 @@ impl Host {
             tally: Tally::new(),
         };
         host.step(Input::Resume);
+        // A crash in that first step leaves nothing to check.
+        host.has_just_restarted = false;
         host
     }
 
