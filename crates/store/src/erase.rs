@@ -84,9 +84,13 @@ fn restate(
     let Some(mut decision) = original.kind.decision().cloned() else {
         return Ok(None);
     };
+    // After an undo, a track's row names its earlier decision, and not its latest.
     let track: Option<(IdentityId, Option<Timestamp>)> = db
         .prepare_cached(
-            "SELECT identity, iif(next IS NULL, NULL, last) FROM tracks WHERE key = ? AND event = ?",
+            "SELECT identity, iif(next IS NULL, NULL, last) FROM tracks
+             WHERE key = ?1 AND (event = ?2 OR event < ?2 AND NOT EXISTS (
+                 SELECT 1 FROM events
+                 WHERE id > ?2 AND track_key = ?1 AND type != 'reidd.track.ended'))",
         )?
         .query_row(params![decision.track_key, id], |row| row.try_into())
         .optional()?;

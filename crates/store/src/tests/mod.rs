@@ -14,7 +14,7 @@ use super::*;
 use crate::domain::{
     Event, EventId, IdentityId, Occurrence, Quality, SteadyTime, Timestamp, TrackKey,
 };
-use crate::engine::{Commit, KeptDescriptor, Stored, Thumbnail, Times};
+use crate::engine::{Commit, CorrectionChange, KeptDescriptor, Stored, Thumbnail, Times};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -154,6 +154,28 @@ fn erasure_redacts_an_undone_merge_that_lists_the_id() {
     assert_eq!(
         Vec::from_iter(naming.map(|event| &event.kind)),
         ["reidd.identity.erased"]
+    );
+}
+
+#[test]
+fn erasure_restates_a_track_that_an_undo_took_back_from_the_person() {
+    let (_dir, mut store) = open();
+    commit(
+        &mut store,
+        Vec::from_iter((1..=2).map(|id| decided("created", id, id, None))),
+    );
+    let before = store.placings(who(1)).unwrap();
+    commit(&mut store, vec![decided("reassigned", 2, 1, Some(1))]);
+    let undo = Commit {
+        events: vec![decided("reassigned", 1, 1, Some(2))],
+        correction: Some(CorrectionChange::Undone(EventId::new(3), before)),
+        ..Commit::default()
+    };
+    store.commit(&undo).unwrap();
+    commit(&mut store, vec![departed("erased", 2)]);
+    assert_eq!(
+        kinds(&store)[2..],
+        ["redacted", "redacted", "erased", "reassigned"]
     );
 }
 
