@@ -24,3 +24,4 @@ mod systemd;
 mod time;
 mod upgrade;
 mod upgrade_5;
+mod upper_bodies;

@@ -11,9 +11,8 @@ use crate::identity::Review;
 const FIGURE_MEMORY: f32 = 300.0;
 const RECENT_MEMORY: f32 = 80.0;
 const PAST_MEMORY: f32 = 3000.0;
-/// The fewest tracks needed to show a figure, and to raise a notice.
+/// A figure is shown once it rests on so many tracks.
 const FEWEST_SHOWN: f32 = 10.0;
-const FEWEST_JUDGED: f32 = 50.0;
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Share {
@@ -45,12 +44,13 @@ impl Sign {
         self.past.add(is_so.into(), PAST_MEMORY);
     }
 
-    pub fn recent(self) -> Option<f32> {
-        self.recent.get(FEWEST_JUDGED)
+    /// Each is `None` until it rests on `fewest` tracks.
+    pub fn recent(self, fewest: f32) -> Option<f32> {
+        self.recent.get(fewest)
     }
 
-    pub fn past(self) -> Option<f32> {
-        self.past.get(FEWEST_JUDGED)
+    pub fn past(self, fewest: f32) -> Option<f32> {
+        self.past.get(fewest)
     }
 }
 

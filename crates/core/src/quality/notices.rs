@@ -17,6 +17,8 @@ struct Test {
     /// The sign must be above `high` now, and usually below `low`.
     high: f32,
     low: f32,
+    /// The tracks that it must rest on. They fade, so 50 takes about 80 real ones.
+    fewest: f32,
     seen: &'static str,
     remedy: &'static str,
 }
@@ -29,22 +31,27 @@ const TESTS: [Test; 4] = [
         sign: |counts| counts.cold_heads,
         high: 0.58,
         low: 0.42,
+        fewest: 50.0,
         seen: "people have heads bluer than their bodies",
         remedy: "Red and blue are likely swapped: check for BGR pixels that are encoded as RGB",
     },
     Test {
         cause: Cause::PartialBodies,
         sign: |counts| counts.cut_off,
-        high: 0.7,
+        high: 0.6,
         low: 0.35,
-        seen: "tracks do not have the shape of a whole person",
-        remedy: "Its crops likely show half a body: check the boxes, and that they are x,y,w,h",
+        fewest: 5.0,
+        seen: "tracks show only part of a person",
+        remedy: "It likely sees people from the waist up, as behind a counter, and so fewer are \
+                 linked to other cameras. If it can see whole people, check the boxes, and that \
+                 they are x,y,w,h",
     },
     Test {
         cause: Cause::BrokenTracks,
         sign: |counts| counts.broken,
         high: 0.35,
         low: 0.15,
+        fewest: 50.0,
         seen: "tracks take up one that had just broken off",
         remedy: "Its tracker likely keeps losing people: raise its frame rate or its patience",
     },
@@ -53,6 +60,7 @@ const TESTS: [Test; 4] = [
         sign: |counts| counts.alone,
         high: 0.5,
         low: 0.25,
+        fewest: 50.0,
         seen: "tracks are linked to no other camera",
         remedy: "Look at its crops: they may show half a body, or be dark or blurred. If it \
                  sees people whom no other camera does, give it a zone of its own",
@@ -74,7 +82,10 @@ fn middle<T: Copy + Into<f64>>(values: impl Iterator<Item = T>) -> Option<T> {
 impl Peers {
     pub fn of<'a>(cameras: impl Iterator<Item = &'a Camera> + Clone) -> Self {
         let recent = |test: &Test| {
-            middle((cameras.clone()).filter_map(|camera| (test.sign)(&camera.counts).recent()))
+            middle(
+                (cameras.clone())
+                    .filter_map(|camera| (test.sign)(&camera.counts).recent(test.fewest)),
+            )
         };
         Self {
             signs: TESTS.each_ref().map(recent),
@@ -97,8 +108,11 @@ pub fn find(camera: &Camera, peers: &Peers) -> Vec<Notice> {
 impl Test {
     fn apply(&self, counts: &Counts, others: Option<f32>) -> Option<Notice> {
         let sign = (self.sign)(counts);
-        let now = sign.recent().filter(|&now| now > self.high)?;
-        let usual = [(others, "on the other cameras"), (sign.past(), "before")];
+        let now = sign.recent(self.fewest).filter(|&now| now > self.high)?;
+        let usual = [
+            (others, "on the other cameras"),
+            (sign.past(self.fewest), "before"),
+        ];
         let (usual, when) = (usual.into_iter())
             .find_map(|(usual, when)| Some((usual.filter(|&share| share < self.low)?, when)))?;
         let (now, usual, seen, remedy) = (100.0 * now, 100.0 * usual, self.seen, self.remedy);

@@ -64,6 +64,14 @@ fn a_camera_that_differs_from_the_others_is_named_with_its_cause() {
 }
 
 #[test]
+fn upper_bodies_are_named_after_a_few_tracks() {
+    let mut monitor = Monitor::default();
+    show(&mut monitor, "door", 6, SOUND);
+    show(&mut monitor, "counter", 6, FAULTS[1].1);
+    assert_eq!(cause(&monitor, "counter"), Some(Cause::PartialBodies));
+}
+
+#[test]
 fn an_only_camera_is_compared_with_its_past_even_after_a_restart_until_it_is_mended() {
     for (expected, fault) in FAULTS {
         let (mut before, mut monitor) = (Monitor::default(), Monitor::default());

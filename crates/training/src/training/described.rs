@@ -32,6 +32,28 @@ impl Described {
         mirror: bool,
         progress: &dyn Progress,
     ) -> Result<Self, TrainingError> {
+        Self::read_prepared(descriptor, items, mirror, progress, Crop::clone)
+    }
+
+    /// The same for a model that is to be served, which is shown an upper body at its true scale.
+    /// Benchmarks take each picture as it is, since some are of faces or toys.
+    pub fn read_as_served(
+        descriptor: &Descriptor,
+        items: &[Item],
+        mirror: bool,
+        progress: &dyn Progress,
+    ) -> Result<Self, TrainingError> {
+        let prepare = |crop: &Crop| crop.as_whole_person().into_owned();
+        Self::read_prepared(descriptor, items, mirror, progress, prepare)
+    }
+
+    fn read_prepared(
+        descriptor: &Descriptor,
+        items: &[Item],
+        mirror: bool,
+        progress: &dyn Progress,
+        prepare: fn(&Crop) -> Crop,
+    ) -> Result<Self, TrainingError> {
         let first = items.first().map(read_item).transpose()?;
         let descriptor = first.map_or(descriptor.clone(), |crop| descriptor.sized_for(&crop));
         let limit = MAX_VALUES / descriptor.len() / (1 + usize::from(mirror));
@@ -40,6 +62,7 @@ impl Described {
             return Err(TrainingError::TooManyCrops { crops, limit });
         }
         let views = in_batches(items, "Describing", progress, |crops| {
+            let crops = &Vec::from_iter(crops.iter().map(prepare));
             let mut all = Vec::from_iter(
                 pack(&descriptor, crops)?
                     .into_iter()

@@ -67,12 +67,15 @@ pub fn train(
         );
         items.extend_from_slice(&set.items);
     }
-    let described = Described::read(descriptor, &items, recipe.tuned, progress)?;
+    let described = Described::read_as_served(descriptor, &items, recipe.tuned, progress)?;
     let names = sets.iter().map(LabelledSet::name).collect();
     let model = fit_model(&described, &examples, recipe, names, progress)?;
     let folds = held_out(&described, &examples, recipe, all_streams(sets), progress)?;
     let transits = super::site::true_transits(sets);
-    let model = model.with_calibration(Calibration { transits });
+    let model = model.with_calibration(Calibration {
+        transits,
+        ..Calibration::default()
+    });
     Ok(Trained { model, folds })
 }
 

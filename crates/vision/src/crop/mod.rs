@@ -10,6 +10,7 @@ mod refusal;
 pub mod span;
 #[cfg(test)]
 mod tests;
+pub mod upper_body;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -20,7 +21,7 @@ use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use image::codecs::jpeg::JpegEncoder;
 use image::{ExtendedColorType, RgbImage, imageops};
 
-use crate::domain::{BoundingBox, Quality};
+use crate::domain::{BoundingBox, Flag, Quality};
 use formats::Encoded;
 pub use picture::Picture;
 pub use refusal::Refusal;
@@ -55,6 +56,7 @@ pub enum Rules {
 pub struct Crop {
     pixels: RgbImage,
     quality: Quality,
+    is_upper_body: bool,
 }
 
 /// Decodes a picture, turns it upright, and cuts out the region if there is one.
@@ -161,6 +163,20 @@ impl Cut {
 }
 
 impl Crop {
+    /// `clipped` says whether the frame's edge has cut the person.
+    fn assessed(pixels: RgbImage, clipped: bool) -> Self {
+        let mut crop = Self {
+            quality: quality::assess(&pixels, clipped),
+            pixels,
+            is_upper_body: false,
+        };
+        if upper_body::is_upper_body(&crop) {
+            crop.is_upper_body = true;
+            crop.quality = crop.quality.with(Flag::CutOff);
+        }
+        crop
+    }
+
     /// Decodes a JPEG, PNG, WebP or BMP picture within the daemon's limits, and turns it upright.
     /// A region cuts the person out of a whole frame.
     pub fn decode(bytes: &[u8], region: Option<BoundingBox>) -> Result<Self, Refusal> {
@@ -178,8 +194,7 @@ impl Crop {
             "{width}x{height} RGB pixels"
         );
         let pixels = RgbImage::from_raw(width, height, pixels).expect("the length was checked");
-        let quality = quality::assess(&pixels, false);
-        Self { pixels, quality }
+        Self::assessed(pixels, false)
     }
 
     /// Cuts a person out of a frame of video, by the rules of a feed.
@@ -192,12 +207,11 @@ impl Crop {
         if quality::is_blank(&pixels) {
             return Err(Refusal::Blank);
         }
-        let quality = quality::assess(&pixels, quality::is_clipped(region, cut, width, height));
-        let whole = Self { pixels, quality };
+        let whole = Self::assessed(pixels, quality::is_clipped(region, cut, width, height));
         let (width, height) = whole.size_within(DECODED_SIDE);
         let pixels = RgbImage::from_raw(width, height, whole.resized(width, height).into_owned());
         let pixels = pixels.expect("they were resized to fill it");
-        Ok(Self { pixels, quality })
+        Ok(Self { pixels, ..whole })
     }
 
     /// The width in pixels.
@@ -232,7 +246,18 @@ impl Crop {
     pub fn flipped(&self) -> Self {
         Self {
             pixels: imageops::flip_horizontal(&self.pixels),
-            quality: self.quality,
+            ..*self
+        }
+    }
+
+    /// What a model is shown: the crop itself, or for an [`upper_body`] a whole person's crop with
+    /// that at its top.
+    #[doc(hidden)]
+    pub fn as_whole_person(&self) -> Cow<'_, Self> {
+        if self.is_upper_body {
+            Cow::Owned(upper_body::at_true_scale(self))
+        } else {
+            Cow::Borrowed(self)
         }
     }
 

@@ -68,8 +68,7 @@ impl<'a> Picture<'a> {
             return Err(Refusal::Blank);
         }
         let clipped = region.is_some_and(|region| quality::is_clipped(region, cut, width, height));
-        let quality = quality::assess(&pixels, clipped);
-        Ok(Crop { pixels, quality })
+        Ok(Crop::assessed(pixels, clipped))
     }
 }
 

@@ -46,6 +46,7 @@ impl Embedder {
 
     /// Describes a crop, which is not needed afterwards.
     pub fn push(&mut self, crop: &Crop) {
+        let crop = &*crop.as_whole_person();
         match self.model.descriptor().source() {
             Source::HandMade(_) => {
                 self.features.extract(crop);
