@@ -19,14 +19,18 @@ import streams
 from accuracy import PROBABILITY_KINDS, table
 from PIL import Image
 from process import peak_megabytes
+from reliability import FIFTHS, by_fifths
 from scoring import Tally
 from service import running
 from sites import Kind, commonest, measure, replay, sightings, stream_kinds, video_kinds
 from streams import SECOND, Site, tracks_in, write_manifest
 
-TABLES = ["days", "sites", "cost", "estimates", "faults"]
+TABLES = ["days", "sites", "calibration", "cost", "estimates", "faults", "halves"]
 DAY = 24 * 3600 * SECOND
 TRACKS_TO_NOTICE = 300
+# Two-camera sites, each of so many people. The second camera is cut to upper bodies.
+CAMERA_PAIRS = [("c1", "c2"), ("c3", "c5"), ("c6", "c3")]
+PEOPLE_A_PAIR = 200
 UPLOADS_A_SECOND = 120
 FAULTS: dict[str, Callable[[Image.Image], Image.Image]] = {
     "Red and blue swapped": lambda it: Image.merge("RGB", it.split()[::-1]),
@@ -79,6 +83,14 @@ class Bench:
             return [f"`{name}`", *(it.final.idf1() for it in results)]
 
         table(["Site", "IDF1", "With `--learn`"], map(row, self.kinds))
+
+    def calibration(self) -> None:
+        found = measure(self.command("--learn"), self.kinds["busy"]).verdicts
+        rows: list[list[object]] = [
+            [f"`{kind}`", *by_fifths([verdict for verdict in found if verdict.kind == kind])]
+            for kind in ("created", "matched", "reassigned")
+        ]
+        table(["Decisions", *FIFTHS], rows)
 
     def cost(self) -> None:
         """A daemon takes both streams, far faster than they happened. It expires no one, and has
@@ -169,6 +181,29 @@ class Bench:
         ]
         table(header, map(row, PROBABILITY_KINDS))
 
+    def spoilt(self, site: Site, camera: str, fault: str) -> Site:
+        site = list(site)
+        for place, crop in enumerate(site):
+            if crop.camera == camera:
+                site[place] = replace(crop, path=self.work / f"{place}.jpg")
+                FAULTS[fault](Image.open(crop.path)).save(site[place].path, quality=95)
+        return site
+
+    def halves(self) -> None:
+        def scores(site: Site) -> list[float]:
+            tally = measure(self.command(), Kind(lambda: [site])).final
+            return [tally.recall(), tally.precision()]
+
+        def row(pair: tuple[str, str]) -> list[object]:
+            site = [crop for crop in self.test if crop.camera in pair]
+            people = set(list(dict.fromkeys(crop.person for crop in site))[:PEOPLE_A_PAIR])
+            site = [crop for crop in site if crop.person in people]
+            cut = self.spoilt(site, pair[1], "Upper bodies")
+            return [", ".join(pair), *scores(site), *scores(cut)]
+
+        header = ["Cameras", "Pair recall, whole", "Precision", "Pair recall, cut", "Precision"]
+        table(header, map(row, CAMERA_PAIRS))
+
     def faults(self) -> None:
         """Spoils one camera of the test stream at a time, and stops after 300 of its tracks."""
         cameras = sorted({crop.camera for crop in self.test})
@@ -177,11 +212,7 @@ class Bench:
             theirs = tracks_in(crop for crop in self.test if crop.camera == camera)
             until = theirs[:TRACKS_TO_NOTICE][-1][0].time
             site = [crop for crop in self.test if crop.time < until]
-            for place, crop in enumerate(site):
-                if crop.camera == camera:
-                    site[place] = replace(crop, path=self.work / f"{place}.jpg")
-                    FAULTS[fault](Image.open(crop.path)).save(site[place].path, quality=95)
-            found = self.report(site, {})[0]["cameras"]
+            found = self.report(self.spoilt(site, camera, fault), {})[0]["cameras"]
             causes = {it["id"]: it["notice"]["cause"] for it in found if it["notice"]}
             own = f"`{causes.pop(camera)}`" if camera in causes else "none"
             return own + "".join(f", and {other}" for other in causes)

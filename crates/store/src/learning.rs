@@ -15,7 +15,8 @@ pub fn write(db: &Connection, changes: &LearningChanges, now: SteadyTime) -> rus
     for (key, means) in &changes.tracks {
         match means {
             Some(means) => db
-                .prepare_cached("INSERT OR REPLACE INTO sketches VALUES (?, ?, NULL, ?, ?, ?, ?)")?
+                .prepare_cached("INSERT OR REPLACE INTO sketches VALUES
+                         (?1, ?2, (SELECT probability FROM sketches WHERE track_key = ?1), ?3, ?4, ?5, ?6)")?
                 .execute(params![
                     key,
                     now,
@@ -27,7 +28,12 @@ pub fn write(db: &Connection, changes: &LearningChanges, now: SteadyTime) -> rus
             None => db.execute("DELETE FROM sketches WHERE track_key = ?", [key])?,
         };
     }
-    for (key, probability) in &changes.probabilities {
+    for (key, link) in &changes.links {
+        let earlier: Option<Option<f32>> = db
+            .prepare_cached("SELECT probability FROM sketches WHERE track_key = ?")?
+            .query_row([key], |row| row.get(0))
+            .optional()?;
+        let probability = link.applied_to(earlier.flatten());
         db.prepare_cached("UPDATE sketches SET probability = ? WHERE track_key = ?")?
             .execute(params![probability, key])?;
     }
@@ -124,7 +130,7 @@ pub fn kept_tracks(db: &Connection, most: usize) -> rusqlite::Result<Vec<KeptTra
     }
     // Only an operator's decision is certain, and that outweighs the review before it.
     let sql = "SELECT s.crops, s.quality, s.embedding, s.sketch, t.key, t.camera, t.first, t.last,
-                          t.identity, iif(t.placed, 1, coalesce(s.probability, 1))
+                          t.identity, iif(t.placed, 1, s.probability)
                    FROM sketches s JOIN tracks t ON t.key = s.track_key
                    WHERE t.crops IS NOT NULL ORDER BY s.track_key DESC LIMIT ?";
     let track = |row: &Row| {

@@ -130,7 +130,7 @@ CREATE TABLE audit (
 CREATE TABLE sketches (
     track_key   INTEGER PRIMARY KEY,
     stored      INTEGER NOT NULL,
-    probability REAL,             -- that it belongs with its identity's other tracks, once reviewed
+    probability REAL,             -- that it belongs with its identity's other tracks, once linked
     crops       INTEGER NOT NULL,
     quality     TEXT NOT NULL,
     embedding   BLOB NOT NULL,

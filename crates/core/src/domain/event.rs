@@ -313,6 +313,10 @@ pub struct Merge {
     /// The subject's tags.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
+    /// The tracks of `from` that the gallery held. Learning needs them, and they are not published.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub tracks: Vec<TrackKey>,
 }
 
 /// A merge was undone.

@@ -12,7 +12,7 @@ use crate::domain::{
     BoundingBox, CameraId, IdentityId, Occurrence, Quality, Skew, SteadyTime, Timestamp, TrackKey,
 };
 use crate::identity::PastTrack;
-use crate::learning::{State, TrackMeans};
+use crate::learning::{Link, State, TrackMeans};
 
 /// Everything that becomes durable together. Stores that apply the same commits hold the same.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -81,7 +81,8 @@ pub struct OpenSpan {
 pub struct LearningChanges {
     /// `None` deletes what is kept of one.
     pub tracks: Vec<(TrackKey, Option<TrackMeans>)>,
-    pub probabilities: Vec<(TrackKey, f32)>,
+    /// In the order that they became known.
+    pub links: Vec<(TrackKey, Link)>,
     pub state: Option<State>,
     pub models: Option<SavedModels>,
 }

@@ -11,12 +11,12 @@ use super::rejection::Rejection;
 use super::stored::{ReadError, Stored};
 use super::{Setup, SetupError};
 use crate::domain::{
-    Embedding, EventKind, ModelChange, ModelChangeReason, Observation, Sketch, TrackKey,
-    TrackSummary,
+    Embedding, EventKind, ModelChange, ModelChangeReason, Observation, Occurrence, Sketch,
+    TrackKey, TrackSummary,
 };
 use crate::identity::{Matcher, Review, Rewrite};
 use crate::learning::{
-    Accumulator, Attempted, CropFeatures, Learnt, MAX_TRACKS, Models, Preparation, State,
+    Accumulator, Attempted, CropFeatures, Learnt, Link, MAX_TRACKS, Models, Preparation, State,
 };
 use crate::model::{Addition, Model};
 
@@ -53,7 +53,11 @@ impl Learner {
         }
     }
 
-    pub fn restore(&mut self, matcher: &Matcher, stored: &dyn Stored) -> Result<(), SetupError> {
+    pub fn restore(
+        &mut self,
+        matcher: &mut Matcher,
+        stored: &dyn Stored,
+    ) -> Result<(), SetupError> {
         let learning = stored.learning()?;
         let read = |bytes: Option<Vec<u8>>| {
             let read = bytes.map(|bytes| Addition::from_bytes(&bytes, self.model.descriptor()));
@@ -63,6 +67,7 @@ impl Learner {
             current: read(learning.models.current)?,
             previous: read(learning.models.previous)?,
         };
+        self.calibrate(self.models.current.as_ref(), matcher);
         self.saved = learning.state.clone();
         self.state = learning.state;
         for (key, _) in matcher.track_keys().filter(|(_, is_open)| *is_open) {
@@ -120,10 +125,14 @@ impl Learner {
     }
 
     pub fn note_review(&self, review: &Review, draft: &mut Draft) {
-        if self.is_enabled
-            && let Some(probability) = review.link
-        {
-            (draft.commit.learning.probabilities).push((review.key, probability));
+        if self.is_enabled {
+            draft.commit.learning.links.extend(Link::of_review(review));
+        }
+    }
+
+    pub fn note_event(&self, event: &Occurrence, draft: &mut Draft) {
+        if self.is_enabled {
+            draft.commit.learning.links.extend(Link::of_event(event));
         }
     }
 
@@ -270,7 +279,13 @@ impl Learner {
             added,
             looks,
         });
+        self.calibrate(addition, matcher);
         Ok(())
+    }
+
+    /// The configured model may be a site model too, as `reidd adapt` writes.
+    fn calibrate(&self, learnt: Option<&Addition>, matcher: &mut Matcher) {
+        matcher.calibrate(learnt.is_some() || self.model.calibration().has_addition);
     }
 
     /// Records and announces the model that the gallery has just been rewritten for.

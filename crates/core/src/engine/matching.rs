@@ -35,7 +35,7 @@ impl Matching {
         let mut learner = Learner::new(setup);
         let kept = stored.model_checksum()?;
         if kept.as_deref() == Some(model.checksum()) {
-            learner.restore(&matcher, stored)?;
+            learner.restore(&mut matcher, stored)?;
         } else {
             if kept.is_some() {
                 matcher.change_model();
@@ -72,6 +72,7 @@ impl Matching {
             if let EventKind::TrackEnded(track) = &event.kind {
                 self.learner.end_track(track);
             }
+            self.learner.note_event(&event, draft);
             move_to_host_time(&mut event, draft.commit.times.skew);
             draft.commit.events.push(event);
         }

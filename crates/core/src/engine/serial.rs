@@ -1,16 +1,17 @@
 //! The serial form of those parts of a commit whose own form will not do.
 
-/// An event's published JSON leaves out what only reports need, so that goes beside it.
+/// An event's published JSON leaves out what only reports and learning need, so that goes beside it.
 pub mod events {
     use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-    use crate::domain::{BoundingBox, EventKind, Occurrence};
+    use crate::domain::{BoundingBox, EventKind, Occurrence, TrackKey};
 
     #[derive(Serialize, Deserialize)]
     struct Whole {
         json: String,
         crowd: u32,
         still_at: Option<BoundingBox>,
+        merged_tracks: Vec<TrackKey>,
     }
 
     impl Whole {
@@ -22,6 +23,10 @@ pub mod events {
                     EventKind::TrackEnded(track) => track.still_at,
                     _ => None,
                 },
+                merged_tracks: match &event.kind {
+                    EventKind::Merged(merge) => merge.tracks.clone(),
+                    _ => Vec::new(),
+                },
             })
         }
 
@@ -30,8 +35,10 @@ pub mod events {
             if let Some(decision) = event.kind.decision_mut() {
                 decision.crowd = self.crowd;
             }
-            if let EventKind::TrackEnded(track) = &mut event.kind {
-                track.still_at = self.still_at;
+            match &mut event.kind {
+                EventKind::TrackEnded(track) => track.still_at = self.still_at,
+                EventKind::Merged(merge) => merge.tracks = self.merged_tracks,
+                _ => {}
             }
             Ok(event)
         }

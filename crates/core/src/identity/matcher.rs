@@ -82,7 +82,7 @@ impl Matcher {
             decider: Decider {
                 editor,
                 vectors: Vectors::default(),
-                rule: Rule::bundled(),
+                rule: Rule::calibrated(calibration.has_addition),
                 transcript: Transcript::default(),
                 reviews: None,
             },

@@ -24,19 +24,28 @@ const WHITENING: f64 = -0.3;
 const DIMENSIONS: usize = 128;
 const ANCHORS: usize = 320;
 const KERNEL_WIDTH: f64 = 16.0;
-/// The added values spread this many times as far as the model's own.
-const WEIGHT: f32 = 1.5;
+/// The added values spread this many times as far as the model's own. More weight finds no more
+/// people, and makes links come true less often than stated.
+const WEIGHT: f32 = 1.0;
 
 /// The latest sound and sure tracks of those who were seen on two cameras or more.
-pub fn training_set<'a>(
-    tracks: impl DoubleEndedIterator<Item = &'a KeptTrack>,
-) -> Vec<&'a KeptTrack> {
+pub fn training_set<'a>(tracks: impl Iterator<Item = &'a KeptTrack>) -> Vec<&'a KeptTrack> {
+    let tracks = Vec::from_iter(tracks);
+    let mut first_tracks = HashMap::new();
+    for track in &tracks {
+        first_tracks.entry(track.identity).or_insert(track.key);
+    }
     let is_sound = |track: &&KeptTrack| {
         let quality = track.means.quality;
-        track.probability >= SURE && !quality.has(Flag::CutOff) && !quality.has(Flag::Colourless)
+        let is_sure = match track.probability {
+            Some(probability) => probability >= SURE,
+            // The others were linked to the first, so it is used only beside one that is sure.
+            None => first_tracks[&track.identity] == track.key,
+        };
+        is_sure && !quality.has(Flag::CutOff) && !quality.has(Flag::Colourless)
     };
     let (mut training_set, mut seen) = (Vec::new(), HashMap::<_, (usize, HashSet<_>)>::new());
-    for track in tracks.rev().filter(is_sound) {
+    for track in tracks.into_iter().rev().filter(is_sound) {
         let (count, cameras) = seen.entry(track.identity).or_default();
         if *count < MAX_OF_ONE {
             *count += 1;

@@ -49,8 +49,9 @@ pub struct KeptTrack {
     pub first: Timestamp,
     pub last: Timestamp,
     pub identity: IdentityId,
-    /// The probability that it belongs there.
-    pub probability: f32,
+    /// The probability that it belongs there. It is `None` if the track began its identity, and has
+    /// not been compared with it since.
+    pub probability: Option<f32>,
     pub means: TrackMeans,
 }
 

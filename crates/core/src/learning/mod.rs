@@ -8,6 +8,7 @@ mod accumulator;
 mod fit;
 mod judge;
 mod kept;
+mod links;
 mod preparation;
 mod state;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use std::collections::HashSet;
 pub use accumulator::{Accumulator, CropFeatures};
 pub use judge::Verdict;
 pub use kept::{KeptTrack, TrackMeans};
+pub use links::Link;
 pub use preparation::Preparation;
 pub use state::{Attempted, Learnt, Models, State};
 

@@ -2,8 +2,11 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
 use super::*;
-use crate::domain::{IdentityId, Quality, Sketch, Timestamp, TrackSummary};
+use crate::domain::{EventKind, IdentityId, Observation, Quality, Sketch, Timestamp, TrackSummary};
+use crate::identity::Matcher;
 use crate::identity::vector::Direction;
+use crate::model::{Calibration, Model};
+use reidd_vision::descriptor::Source;
 
 const LENGTH: usize = 160;
 /// So many values say who someone is. The rest change from track to track.
@@ -28,7 +31,7 @@ fn site(people: usize, label: impl Fn(usize, usize) -> usize) -> Vec<KeptTrack> 
                 first,
                 last: first,
                 identity: IdentityId::from_bits(label(person, camera) as u64),
-                probability: 1.0,
+                probability: Some(1.0),
                 means: TrackMeans {
                     crops: 1,
                     quality: Quality::default(),
@@ -78,9 +81,9 @@ fn only_sure_tracks_of_people_seen_on_two_cameras_are_learnt_from() {
     let mut tracks = site(100, |person, _| person);
     for track in tracks.iter_mut().skip(60) {
         track.probability = if track.camera.as_str() == "0" {
-            1.0
+            None
         } else {
-            0.5
+            Some(0.5)
         };
     }
     let refusal = first_attempt(&tracks).err().unwrap();
@@ -88,6 +91,49 @@ fn only_sure_tracks_of_people_seen_on_two_cameras_are_learnt_from() {
         matches!(refusal, LearnError::TooLittle { people: 20, .. }),
         "{refusal}"
     );
+}
+
+#[test]
+fn of_tracks_with_no_known_link_only_an_identitys_first_is_learnt_from() {
+    let mut tracks = site(1, |person, _| person);
+    (tracks[0].probability, tracks[2].probability) = (None, None);
+    let used = fit::training_set(tracks.iter());
+    assert_eq!(
+        Vec::from_iter(used.iter().map(|track| track.key.get())),
+        [1, 0]
+    );
+    tracks[1].probability = None;
+    assert!(fit::training_set(tracks.iter()).is_empty());
+}
+
+#[test]
+fn a_site_model_is_stated_less_sure_of_the_same_evidence() {
+    let stated = |calibration: &Calibration| {
+        let mut matcher = Matcher::new(Settings::default(), calibration, 0);
+        let embedding = site(1, |person, _| person)[0].means.embedding.unit();
+        for (camera, time) in [("a", at(0)), ("b", at(20))] {
+            let crop = Observation::new(camera.parse().unwrap(), time, embedding.clone().into());
+            matcher.tick(time);
+            matcher.observe(crop).unwrap();
+        }
+        matcher.end_all_tracks();
+        let events = matcher.take_events();
+        let link = events.iter().find_map(|event| match &event.kind {
+            EventKind::Matched(decision) => Some(decision.probability),
+            _ => None,
+        });
+        link.expect("one look on two cameras is linked")
+    };
+    let descriptor = Source::Vectors {
+        name: "test".to_owned(),
+        length: LENGTH,
+    };
+    let configured = Model::untrained(descriptor.into()).unwrap();
+    let addition = first_attempt(&site(60, |person, _| person))
+        .unwrap()
+        .addition;
+    let extended = configured.extended(&addition);
+    assert!(stated(extended.calibration()) < stated(configured.calibration()));
 }
 
 #[test]

@@ -1,4 +1,5 @@
 mod departed;
+mod links;
 mod ownership;
 mod simulation;
 

@@ -11,6 +11,10 @@ pub struct Calibration {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[doc(hidden)]
     pub transits: Vec<Departures>,
+    /// Whether part of the model was learnt with no labels. Reading the model's file sets it.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub has_addition: bool,
 }
 
 /// Where the people on one camera went next.

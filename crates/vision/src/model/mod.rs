@@ -138,7 +138,7 @@ impl Model {
 
     /// An addition has none of its own, which bounds how deep a file can nest.
     fn read_with_additions(bytes: Cow<'static, [u8]>, wanted: bool) -> Result<Self, ModelError> {
-        let (header, tensors) = file::read(&bytes)?;
+        let (mut header, tensors) = file::read(&bytes)?;
         let version = header.descriptor_version;
         let descriptor = match &header.imported {
             Some(imported) => (version == 1).then_some(imported::read(imported, &tensors)?),
@@ -157,6 +157,7 @@ impl Model {
             true => Addition::read_all(&tensors, &descriptor)?,
             false => Vec::new(),
         };
+        header.calibration.has_addition = !additions.is_empty();
         Ok(Self(Arc::new(Parts {
             additions,
             bytes,

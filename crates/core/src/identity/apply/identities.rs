@@ -111,6 +111,7 @@ impl Editor {
     ) {
         let source = self.gallery[from].clone();
         let time = self.now_for(into).max(self.now_for(from));
+        let tracks = Vec::from_iter(source.tracks.iter().map(|&slot| self.gallery[slot].key));
         let target = self.identity_mut(into);
         target.created = target.created.min(source.created);
         target.released += source.released;
@@ -122,6 +123,7 @@ impl Editor {
                 probability,
                 by: None,
                 tags: Vec::new(),
+                tracks,
             },
         );
         self.journal.emit(time, subject, EventKind::Merged(merge));

@@ -4,10 +4,17 @@ use super::Matcher;
 use crate::domain::TrackKey;
 use crate::identity::apply::Rewrite;
 use crate::identity::evidence::Vectors;
+use crate::identity::policy::Rule;
 use crate::identity::review::Review;
 
 impl Matcher {
-    /// The tracks reviewed since the last call, if it was restored from a store.
+    /// Keeps reviews for [`Self::take_reviews`], as one that was restored from a store does.
+    #[doc(hidden)]
+    pub fn keep_reviews(&mut self) {
+        self.decider.reviews.get_or_insert_default();
+    }
+
+    /// The tracks reviewed since the last call, if it keeps them.
     #[doc(hidden)]
     pub fn take_reviews(&mut self) -> Vec<Review> {
         let reviews = self.decider.reviews.as_mut();
@@ -26,6 +33,12 @@ impl Matcher {
     pub fn rewrite(&mut self, rewrite: Rewrite) {
         self.decider.editor.rewrite(rewrite);
         self.unlearn_departed();
+    }
+
+    /// Says whether the model in force has an addition that was learnt on site. It is not stored.
+    #[doc(hidden)]
+    pub fn calibrate(&mut self, has_addition: bool) {
+        self.decider.rule = Rule::calibrated(has_addition);
     }
 
     /// Takes those who have left out of the looks of few people. Looks that were made from kept

@@ -6,6 +6,7 @@
 mod floor;
 mod network;
 mod rule;
+mod site_model;
 mod weighing;
 
 use super::evidence::{Candidate, Continuation, Halves, Pair};

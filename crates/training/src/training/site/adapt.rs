@@ -64,6 +64,7 @@ pub fn adapt(
     let identities = tracks.iter().map(|track| track.identity);
     let calibration = Calibration {
         transits: transits(passes.iter().zip(identities), settings.retention),
+        ..Calibration::default()
     };
     let findings = Findings {
         crops: tracks.iter().map(|track| track.means.crops as usize).sum(),

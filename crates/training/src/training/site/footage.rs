@@ -149,7 +149,7 @@ impl Footage {
                 camera: pass.camera,
                 first: pass.first,
                 last: pass.last,
-                probability: 1.0,
+                probability: outcome.probabilities.get(&pass.key).copied(),
             })
         });
         tracks.collect()

@@ -1,14 +1,16 @@
 //! A stream held in memory, and what the matcher makes of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::dataset::Row;
 use crate::domain::{
-    BoundingBox, CameraId, Embedding, Observation, Quality, Timestamp, TrackId, TrackKey,
+    BoundingBox, CameraId, Embedding, Observation, Occurrence, Quality, Timestamp, TrackId,
+    TrackKey,
 };
 use crate::eval::cuts::Cuts;
 use crate::eval::stream::Fold;
 use crate::identity::{Matcher, Settings};
+use crate::learning::Link;
 use crate::model::Calibration;
 
 /// Where and when a crop was taken.
@@ -61,10 +63,31 @@ impl Pass {
 
 pub struct Outcome {
     #[cfg(test)]
-    pub events: Vec<crate::domain::Occurrence>,
+    pub events: Vec<Occurrence>,
     /// In order of their first crops.
     pub passes: Vec<Pass>,
     pub fold: Fold<TrackKey>,
+    /// That each track belongs in its identity, for those that were linked.
+    pub probabilities: HashMap<TrackKey, f32>,
+}
+
+/// What a matcher has told so far.
+#[derive(Default)]
+struct Told {
+    events: Vec<Occurrence>,
+    probabilities: HashMap<TrackKey, f32>,
+}
+
+impl Told {
+    fn collect(&mut self, matcher: &mut Matcher) {
+        let (events, reviews) = (matcher.take_events(), matcher.take_reviews());
+        let of_events = events.iter().flat_map(Link::of_event);
+        for (track, link) in of_events.chain(reviews.iter().filter_map(Link::of_review)) {
+            let earlier = self.probabilities.get(&track).copied();
+            self.probabilities.insert(track, link.applied_to(earlier));
+        }
+        self.events.extend(events);
+    }
 }
 
 impl Recording {
@@ -81,7 +104,8 @@ impl Recording {
 
     pub fn replay(&self, settings: &Settings, calibration: &Calibration) -> Outcome {
         let mut matcher = Matcher::new(settings.clone(), calibration, 0);
-        let mut keys = Vec::new();
+        matcher.keep_reviews();
+        let (mut keys, mut told) = (Vec::new(), Told::default());
         for crop in &self.0 {
             matcher.tick(crop.time);
             keys.push(
@@ -90,11 +114,12 @@ impl Recording {
                     .ok()
                     .map(|receipt| receipt.track_key),
             );
+            told.collect(&mut matcher);
         }
         matcher.end_all_tracks();
+        told.collect(&mut matcher);
         let (mut fold, mut cuts) = (Fold::default(), Cuts::default());
-        let events = matcher.take_events();
-        for event in &events {
+        for event in &told.events {
             fold.apply(event, |decision| decision.track_key);
             cuts.apply(event);
         }
@@ -112,9 +137,10 @@ impl Recording {
         passes.sort_by_key(|pass| pass.first);
         Outcome {
             #[cfg(test)]
-            events,
+            events: told.events,
             passes,
             fold,
+            probabilities: told.probabilities,
         }
     }
 }

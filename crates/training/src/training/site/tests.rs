@@ -90,6 +90,15 @@ fn dark_clothes_under_strong_casts() {
 }
 
 #[test]
+fn doubtful_links_are_given_to_learning_as_doubtful() {
+    let probabilities = Run::of(Scenario::Uniforms).outcome.probabilities;
+    let doubtful = probabilities
+        .values()
+        .filter(|&&probability| probability < 0.7);
+    assert!(doubtful.count() > 0, "{probabilities:?}");
+}
+
+#[test]
 fn uniforms_get_no_confident_wrong_links() {
     (1..=3).for_each(|seed| {
         assert_doubtful(&Run::with(Scenario::Uniforms, seed, &Settings::default()))

@@ -70,6 +70,7 @@ impl Header {
                     .into_iter()
                     .map(departures)
                     .collect(),
+                has_addition: false,
             },
             provenance: Provenance {
                 method,
