@@ -15,7 +15,7 @@ from pathlib import Path
 
 import streams
 from reliability import FIFTHS, by_fifths
-from sites import Kind, Result, measure, stream_kinds, video_kinds, view_kinds
+from sites import Kind, Result, add_data_options, all_kinds, measure
 
 TABLES = ["sites", "models", "parts", "trade"]
 PARTS = (
@@ -24,7 +24,7 @@ PARTS = (
 )
 # No one kind of site needs every part.
 PART_KINDS = ["busy", "home", "pets-tracked", "terrace"]
-PROBABILITY_KINDS = ["busy", "quiet", "office", "home"]
+PROBABILITY_KINDS = ["busy", "quiet", "office", "home", "prid", "cuhk01"]
 THRESHOLDS = [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95]
 SCORE = ["IDF1", "Pair precision", "Pair recall", "Identities a person", "IDF1 of first decisions"]
 
@@ -120,20 +120,7 @@ def main() -> None:
     parser.add_argument(
         "test", type=Path, help="the same for other people, of whom the sites are made"
     )
-    parser.add_argument(
-        "--video",
-        type=Path,
-        nargs=2,
-        metavar=("SEQUENCES", "BOXES"),
-        help="adds the video sites: a folder with PETS09-S2L1 and MOT16-09, and one with "
-        "pets09-marked.csv, pets09-tracked.csv and mot16-09-tracked.csv",
-    )
-    parser.add_argument(
-        "--views",
-        type=Path,
-        help="adds the sites of several cameras with positions: a folder with terrace-c0.mp4, "
-        "terrace-c1.mp4, terrace-tracked.csv, and terrace-, wildtrack- and mct-marked.csv",
-    )
+    add_data_options(parser)
     parser.add_argument("--reidd", type=Path, default=Path("target/release/reidd"))
     parser.add_argument(
         "--model", default="bundled", help="a model file, in place of the bundled one"
@@ -148,13 +135,7 @@ def main() -> None:
         if not path.exists():
             parser.error(f"{path} is missing")
     with tempfile.TemporaryDirectory() as folder:
-        stream = streams.read(args.test)
-        kinds = stream_kinds(stream)
-        if args.video:
-            sequences, boxes = args.video
-            kinds |= video_kinds(sequences, boxes, Path(folder))
-        if args.views:
-            kinds |= view_kinds(args.views, stream, Path(folder))
+        kinds = all_kinds(streams.read(args.test), args, Path(folder))
         if not set(args.site or ()) <= set(kinds):
             parser.error(f"--site must be one of {', '.join(kinds)}")
         bench = Bench(args.reidd.resolve(), args.model, args.train, kinds, Path(folder))

@@ -12,7 +12,7 @@ from statistics import fmean, median
 from typing import Any
 
 import streams
-from sites import Kind, replayed, stream_kinds, video_kinds
+from sites import Kind, add_data_options, all_kinds, replayed
 from streams import SECOND, Site, Track
 
 REPORTS = ("visitors", "dwell", "routes")
@@ -121,16 +121,12 @@ def main() -> None:
     parser.add_argument("--reidd", default=str(root / "target/release/reidd"))
     parser.add_argument("--model", default="bundled")
     parser.add_argument("--site", action="append", help="a kind of site; may be repeated")
-    parser.add_argument(
-        "--video", nargs=2, type=Path, metavar=("SEQUENCES", "BOXES"), help="as for accuracy.py"
-    )
+    add_data_options(parser)
     args = parser.parse_args()
 
     command = [args.reidd, "replay", f"--model={args.model}"]
     with tempfile.TemporaryDirectory() as work:
-        kinds = stream_kinds(streams.read(args.test))
-        if args.video:
-            kinds |= video_kinds(args.video[0], args.video[1], Path(work))
+        kinds = all_kinds(streams.read(args.test), args, Path(work))
         results = {name: measure(command, kinds[name]) for name in args.site or kinds}
     print_table(
         ["True people", "`identities`", "`people`", "Error at one site", "Interval", "It held"],

@@ -1,5 +1,6 @@
 """The kinds of site, and what reidd makes of each."""
 
+import argparse
 import json
 import subprocess
 import tempfile
@@ -11,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import pair_sites
 import stream_sites
 import video_sites
 import view_sites
@@ -22,6 +24,8 @@ from video_sites import PETS, STREET
 
 # As in config/reidd.home.yaml.
 ALL_DAY = {"retention": "24h", "max_age": "24h"}
+# A set with no times is laid out in so many ways.
+LAYOUTS = 5
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,54 @@ def view_kinds(views: Path, stream: Site, work: Path) -> dict[str, Kind]:
         "uniforms": dressed("terrace", 25, clothes[:1] * len(clothes)),
         "corridor": dressed("mct", 20, clothes),
     }
+
+
+def pair_kinds(prid: Path, cuhk01: Path) -> dict[str, Kind]:
+    def kind(passes: pair_sites.Passes) -> Kind:
+        return Kind(lambda: [pair_sites.hour_of(passes, seed) for seed in range(LAYOUTS)])
+
+    return {
+        "prid": kind(pair_sites.prid(prid, paired=True)),
+        "cuhk01": kind(pair_sites.cuhk01(cuhk01)),
+        "strangers": kind(pair_sites.prid(prid, paired=False)),
+    }
+
+
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--video",
+        type=Path,
+        nargs=2,
+        metavar=("SEQUENCES", "BOXES"),
+        help="adds the video sites: a folder with PETS09-S2L1 and MOT16-09, and one with "
+        "pets09-marked.csv, pets09-tracked.csv and mot16-09-tracked.csv",
+    )
+    parser.add_argument(
+        "--views",
+        type=Path,
+        help="adds the sites of several cameras with positions: a folder with terrace-c0.mp4, "
+        "terrace-c1.mp4, terrace-tracked.csv, and terrace-, wildtrack- and mct-marked.csv",
+    )
+    parser.add_argument(
+        "--pairs",
+        type=Path,
+        nargs=2,
+        metavar=("PRID", "CUHK01"),
+        help="adds the sites that people pass once: a folder of PRID 2011's single shots, named "
+        "as 0001_a.png, and CUHK01's folder campus",
+    )
+
+
+def all_kinds(stream: Site, options: argparse.Namespace, work: Path) -> dict[str, Kind]:
+    """Those that the options of `add_data_options` give the data for."""
+    kinds = stream_kinds(stream)
+    if options.video:
+        kinds |= video_kinds(options.video[0], options.video[1], work)
+    if options.views:
+        kinds |= view_kinds(options.views, stream, work)
+    if options.pairs:
+        kinds |= pair_kinds(*options.pairs)
+    return kinds
 
 
 def commonest(values: Iterable[str]) -> str:

@@ -111,6 +111,7 @@ fn the_matchers_parts_use_only_those_after_them() {
         "transcript",
         "apply",
         "policy",
+        "association",
         "mapping",
         "evidence",
         "gallery",

@@ -286,7 +286,10 @@ pub(super) fn overlap_table(overlaps: &[OverlapReport]) -> String {
     )
 }
 
-fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+pub(super) fn table<const N: usize>(
+    headings: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
     let rows: Vec<_> = [headings.map(String::from)]
         .into_iter()
         .chain(rows)

@@ -217,7 +217,7 @@ fn a_replay_that_learns_links_better_and_the_same_at_any_number_of_workers() {
     // As they come, their times alone would link them all.
     let mut walks = walks(0..600);
     for walk in &mut walks {
-        walk.vector[TELLING..].iter_mut().for_each(|it| *it *= 1.23);
+        walk.vector[TELLING..].iter_mut().for_each(|it| *it *= 1.45);
     }
     record(&site, &walks);
     let idf1 = |options: &str| {

@@ -33,6 +33,15 @@ fn old_site() -> Site {
     site
 }
 
+const ESTIMATES: [&str; 6] = [
+    "people",
+    "low",
+    "high",
+    "median_seconds",
+    "mean_seconds",
+    "p90_seconds",
+];
+
 /// Checks that a reply has all that the release gave. It may have more fields.
 #[track_caller]
 fn assert_has(now: &Value, old: &Value) {
@@ -67,10 +76,20 @@ fn it_opens_with_its_identities_tags_history_totals_audit_and_events() {
             assert_has(&daemon.get(&path).ok(), old);
         }
         for name in ["visitors", "dwell", "routes"] {
-            assert_has(
-                &daemon.get(&format!("/v1/reports/{name}")).ok(),
-                &released[name],
-            );
+            let mut old = released[name].clone();
+            let now = daemon.get(&format!("/v1/reports/{name}")).ok();
+            // Five identities were still live, and today's weights estimate those.
+            for key in ESTIMATES {
+                if let Some(before) = old["total"].as_object_mut().unwrap().remove(key) {
+                    let [before, after] =
+                        [&before, &now["total"][key]].map(|it| it.as_f64().unwrap());
+                    assert!(
+                        (after - before).abs() <= f64::max(2.0, 0.15 * before),
+                        "{now}"
+                    );
+                }
+            }
+            assert_has(&now, &old);
         }
         assert_has(&daemon.get("/v1/audit").ok()["entries"], &released["audit"]);
         assert_eq!(lines(), old_lines);

@@ -4,7 +4,7 @@ use super::*;
 /// Drawn figures leave the bundled model little to gain, so `weak` is a model to improve on.
 fn entrance() -> Data {
     let data = Data::new();
-    data.json("train set.csv --dimensions 10 --blend no --out weak");
+    data.json("train set.csv --dimensions 8 --blend no --out weak");
     let options = "--scenario entrance --people 650 --duration 30m";
     let crops = harness::simulate(&data.path("all"), &Vec::from_iter(options.split(' ')));
     let manifest = data.read("all/manifest.csv");

@@ -10,6 +10,7 @@ mod files;
 mod harness;
 mod hazards;
 mod terrace;
+mod unseen;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;

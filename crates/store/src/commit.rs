@@ -4,7 +4,9 @@ use rusqlite::{Connection, MAIN_DB, OptionalExtension, params};
 
 use super::columns::to_json;
 use super::cut::DESCRIPTORS_PER_TRACK;
-use super::{Store, StoreError, corrections, embeddings, erase, history, learning, spans, tags};
+use super::{
+    Store, StoreError, corrections, embeddings, erase, history, learning, spans, tags, totals,
+};
 use crate::domain::{Event, EventId, EventKind, Occurrence, SteadyTime};
 use crate::engine::{Commit, Times};
 
@@ -26,6 +28,9 @@ impl Store {
             // After the events, since a track's first decision makes its row.
             for span in &commit.spans {
                 spans::write(db, span)?;
+            }
+            for (&track_key, &doubts) in &commit.doubts {
+                totals::set_doubts(db, track_key, doubts)?;
             }
             if let Some(correction) = &commit.correction {
                 corrections::write(db, correction)?;

@@ -168,6 +168,8 @@ mod tests {
         ("Trail", true),
         // A floor map keeps boxes, but with no time, track or appearance.
         ("Overlap", false),
+        ("Association", true),
+        ("ZoneAssociation", false),
     ];
 
     fn names(db: &Connection, sql: &str) -> BTreeSet<String> {

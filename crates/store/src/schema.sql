@@ -64,9 +64,10 @@ CREATE TABLE tracks (
     event       INTEGER NOT NULL, -- its latest decision
     next        INTEGER,          -- the track that goes on, if this one was cut
     placed      INTEGER NOT NULL DEFAULT 0, -- whether an operator put it where it is
-    novelty     REAL NOT NULL DEFAULT 0,    -- for this and `crowd`, see `report/visit.rs`
+    novelty     REAL NOT NULL DEFAULT 0,    -- for this, `crowd` and `elsewhere`, see `report/visit.rs`
     crowd       INTEGER NOT NULL DEFAULT 0,
-    still_at    TEXT                        -- its box as x,y,w,h, if it is known never to have moved
+    still_at    TEXT,                       -- its box as x,y,w,h, if it is known never to have moved
+    elsewhere   REAL NOT NULL DEFAULT 0.1
 ) STRICT;
 CREATE INDEX tracks_by_identity ON tracks (identity);
 CREATE INDEX tracks_by_time ON tracks (first);
@@ -172,9 +173,13 @@ CREATE TABLE departed (
 CREATE INDEX departed_by_identity ON departed (identity);
 CREATE INDEX departed_uncounted ON departed (event) WHERE expired IS NULL;
 
--- The zone and tags under which each expired identity went into the totals, so that an erasure can
--- take it out again.
-CREATE TABLE counted (identity INTEGER PRIMARY KEY, zone TEXT NOT NULL, tags TEXT NOT NULL) STRICT;
+-- How each expired identity went into the totals, so that an erasure can take it out again.
+CREATE TABLE counted (
+    identity  INTEGER PRIMARY KEY,
+    zone      TEXT NOT NULL,
+    tags      TEXT NOT NULL,
+    estimator INTEGER NOT NULL DEFAULT 1 -- its version: see `report/estimator.rs`
+) STRICT;
 
 -- Each erasure, with the first event that it may have redacted, so that the event log can do the same.
 CREATE TABLE erasures (event INTEGER PRIMARY KEY, first_event INTEGER NOT NULL) STRICT;

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Reader, StoreError, still, tags};
-use crate::domain::{CameraId, IdentityId, Timestamp};
-use crate::report::{Count, Move, Sighting, Stay, Tally, Visit};
+use crate::domain::{CameraId, IdentityId, Timestamp, TrackKey};
+use crate::identity::Doubts;
+use crate::report::{Count, Estimator, Move, Sighting, Stay, Tally, Visit};
 
 /// A sum below this is rounding error, left after a figure was added and then subtracted.
 const ROUNDING: f64 = 1e-9;
@@ -25,7 +26,7 @@ pub fn visit(
     }
     let sightings: Vec<_> = db
         .prepare_cached(
-            "SELECT camera, first, last, crops, novelty, crowd, placed FROM tracks
+            "SELECT camera, first, last, crops, novelty, crowd, placed, elsewhere FROM tracks
              WHERE identity = ? ORDER BY first, key",
         )?
         .query_map([identity], |row| {
@@ -37,6 +38,7 @@ pub fn visit(
                 novelty: row.get(4)?,
                 crowd: row.get(5)?,
                 placed: row.get(6)?,
+                elsewhere: row.get(7)?,
             })
         })?
         .collect::<Result<_, _>>()?;
@@ -47,29 +49,39 @@ pub fn visit(
         zone: zones.get(&first.camera).cloned().unwrap_or_default(),
         tags: tags::of(db, identity)?.join(" "),
         sightings,
+        estimator: Estimator::latest(),
     }))
+}
+
+/// Until these are first given for a track, the probability of its first decision stands in.
+pub fn set_doubts(db: &Connection, track_key: TrackKey, doubts: Doubts) -> rusqlite::Result<()> {
+    db.prepare_cached("UPDATE tracks SET novelty = ?, elsewhere = ? WHERE key = ?")?
+        .execute(params![doubts.novelty, doubts.elsewhere, track_key])
+        .map(drop)
 }
 
 /// Adds an expired identity's visit, and notes what it takes to remove it again.
 pub fn add(db: &Connection, identity: IdentityId, visit: &Visit) -> rusqlite::Result<()> {
-    db.prepare_cached("INSERT OR REPLACE INTO counted VALUES (?, ?, ?)")?
-        .execute(params![identity, visit.zone, visit.tags])?;
+    db.prepare_cached("INSERT OR REPLACE INTO counted VALUES (?, ?, ?, ?)")?
+        .execute(params![identity, visit.zone, visit.tags, Estimator::LATEST])?;
     write(db, visit, 1)
 }
 
 /// Takes an identity out of the totals, if it is in them. Its tracks have not changed since it
 /// expired, so they give the same figures again.
 pub fn take_out(db: &Connection, identity: IdentityId) -> rusqlite::Result<()> {
-    let sql = "SELECT zone, tags FROM counted WHERE identity = ?";
+    let sql = "SELECT zone, tags, estimator FROM counted WHERE identity = ?";
     let counted = db
         .query_row(sql, [identity], |row| row.try_into())
         .optional()?;
-    let (Some((zone, tags)), Some(visit)) = (counted, visit(db, identity, &Zones::new())?) else {
+    let (Some((zone, tags, version)), Some(visit)) = (counted, visit(db, identity, &Zones::new())?)
+    else {
         return Ok(());
     };
     let visit = Visit {
         zone,
         tags,
+        estimator: Estimator::version(version).unwrap_or(visit.estimator),
         ..visit
     };
     write(db, &visit, -1)?;
@@ -204,9 +216,12 @@ impl Reader {
     /// them.
     pub fn tally(&self, tally: &mut Tally, zones: &Zones) -> Result<(), StoreError> {
         self.read(|db| {
-            match tally.view().map(str::to_owned) {
-                Some(camera) => read_stays(db, &camera, tally)?,
-                None => read_moves(db, tally)?,
+            let views = tally.views();
+            for camera in &views {
+                read_stays(db, camera, tally)?;
+            }
+            if views.is_empty() {
+                read_moves(db, tally)?;
             }
             let mut uncounted = db.prepare_cached(
                 "SELECT id FROM identities WHERE state = 'live' AND last_seen >= ?

@@ -6,5 +6,5 @@ pub mod dataset;
 pub mod simulate;
 pub mod training;
 
-use reidd_core::{domain, engine, eval, identity, learning};
+use reidd_core::{domain, engine, eval, identity, learning, report};
 use reidd_vision::{crop, descriptor, linalg, metric, model, network, simd};

@@ -38,7 +38,7 @@ impl Matching {
             learner.restore(&mut matcher, stored)?;
         } else {
             if kept.is_some() {
-                matcher.change_model();
+                matcher.expire_all_for_new_model();
             }
             draft.commit.model = Some((model.checksum().to_owned(), model.to_bytes()));
             draft.require_commit();
@@ -89,6 +89,7 @@ impl Matching {
         let changes = self.matcher.take_changes().into_iter();
         commit.records = changes.map(|change| (change.key, change.value)).collect();
         commit.embeddings = self.matcher.take_past();
+        commit.doubts.extend(self.matcher.take_doubts());
         commit.times.tick = SteadyTime::from_matcher(self.matcher.watermark());
         if self.mode == Mode::Replay {
             commit.times.now = commit.times.tick;

@@ -1,6 +1,8 @@
 //! When each question is asked. Every step here gathers evidence, hands it to the policy, and has
 //! the answer applied.
 
+mod association;
+mod census;
 mod cuts;
 mod overlaps;
 mod regrouping;
@@ -11,10 +13,10 @@ use super::apply::{Editor, Predecessor};
 use super::evidence::{Candidate, Candidates, Continuation, Vectors, overlap};
 use super::gallery::{CameraIndex, FIRST_CROPS, Gallery, Origin, Sample, Stage, TrackSlot};
 use super::policy::{Action, Policy, Question, Rule, Standing, Weighing};
-use super::review::Review;
+use super::review::{Doubts, Review};
 use super::settings::MatcherPart;
 use super::transcript::Transcript;
-use crate::domain::{EndReason, Observation, SignOfLife};
+use crate::domain::{EndReason, Observation, SignOfLife, TrackKey};
 
 /// Past this many open tracks on one camera, the one heard from longest ago is ended.
 const MAX_OPEN_TRACKS: usize = 512;
@@ -37,6 +39,8 @@ pub struct Decider {
     pub transcript: Transcript,
     /// `None` where no one will ask, so that they cannot gather for ever.
     pub reviews: Option<Vec<Review>>,
+    /// These are kept along with reviews.
+    pub doubts: Vec<(TrackKey, Doubts)>,
 }
 
 impl Decider {
@@ -219,6 +223,9 @@ impl Decider {
 
     fn weigh(&mut self, slot: TrackSlot, keep: impl Fn(&Candidate) -> bool) -> Weighing {
         self.vectors.trim();
+        if self.needs_association(slot) {
+            self.associate(slot);
+        }
         let mut candidates = Candidates::for_track(self.editor.gallery(), &mut self.vectors, slot);
         let gallery = self.editor.gallery();
         (candidates.found).retain(|it| keep(it) && respects_pins(gallery, slot, it));
@@ -235,6 +242,7 @@ impl Decider {
     fn decide(&mut self, slot: TrackSlot) -> Weighing {
         let weighing = self.weigh(slot, |_| true);
         self.follow(slot, &weighing);
+        self.note_doubts(slot, &weighing);
         weighing
     }
 
@@ -260,7 +268,7 @@ impl Decider {
                     can_leave: !gallery.is_pinned(slot)
                         && gallery.without(identity, &[slot]).is_some(),
                     moves: track.moves,
-                    crowd: gallery.zone(track.camera).by_seen.len(),
+                    crops: track.crops,
                 };
                 self.policy().revise(&standing, weighing)
             }
@@ -310,10 +318,9 @@ impl Decider {
 
     /// Decides a track once more, now that what followed it is known, and learns from the result.
     fn review(&mut self, slot: TrackSlot) {
+        self.solve_if_due(self.gallery()[slot].camera);
         let weighing = self.decide(slot);
-        if let Some(reviews) = &mut self.reviews {
-            reviews.extend(Review::of(self.editor.gallery(), slot, &weighing));
-        }
+        self.note_review(slot, &weighing);
         self.editor.settle(slot);
         self.editor.learn_look(slot);
         let (gallery, camera) = (self.gallery(), self.gallery()[slot].camera);

@@ -85,6 +85,7 @@ impl Matcher {
                 rule: Rule::calibrated(calibration.has_addition),
                 transcript: Transcript::default(),
                 reviews: None,
+                doubts: Vec::new(),
             },
             transits: calibration.transits.clone(),
             upgrade: Vec::new(),
@@ -94,7 +95,8 @@ impl Matcher {
     }
 
     /// The matcher that wrote these records, which may come in any order, or be none. It keeps
-    /// account of its changes, so [`Self::take_changes`] and [`Self::take_reviews`] must be called.
+    /// account of its changes, so [`Self::take_changes`], [`Self::take_reviews`] and
+    /// [`Self::take_doubts`] must be called.
     #[doc(hidden)]
     pub fn restore(
         settings: Settings,
@@ -124,7 +126,7 @@ impl Matcher {
     /// Readies it for another model. Every identity expires, and what was learnt of appearance is
     /// dropped; transits are kept, and ids carry on.
     #[doc(hidden)]
-    pub fn change_model(&mut self) {
+    pub fn expire_all_for_new_model(&mut self) {
         self.end_all_tracks();
         self.decider
             .editor
@@ -137,6 +139,7 @@ impl Matcher {
     #[doc(hidden)]
     pub fn try_rule(&mut self, rule: Arc<Rule>) {
         (self.decider.rule, self.decider.transcript) = (rule, Transcript(Some(Vec::new())));
+        self.decider.reviews = Some(Vec::new());
     }
 
     #[doc(hidden)]
@@ -267,6 +270,9 @@ impl Matcher {
             waiting.retain(|it| it.0 != open);
             if waiting.is_empty() {
                 return;
+            }
+            if !open {
+                self.decider.solve_all();
             }
             waiting.sort();
             for (_, _, slot) in waiting {

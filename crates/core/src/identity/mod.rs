@@ -10,11 +10,13 @@
 //! | `decider`, `transcript`, `review` | When each question is asked, and the accounts of that for fitting and for quality |
 //! | `apply` | The one place that changes the gallery |
 //! | `policy` | From evidence to probabilities, and from those to actions |
+//! | `association` | Which track follows which, and how a zone is walked, learnt from the site alone |
 //! | `mapping` | Finding and checking the floor maps between cameras |
 //! | `evidence` | Named numbers about a track and a candidate |
 //! | `gallery`, `settings` | What is known, and the hard limits |
 
 mod apply;
+mod association;
 mod decider;
 mod evidence;
 mod gallery;
@@ -40,7 +42,7 @@ pub use policy::{FORMAT as RULE_FORMAT, Input, Layer, Network, Question, Rule, p
 pub use records::RestoreError;
 pub use records::kinds::record_kinds;
 pub use reports::{LinkReport, OverlapReport};
-pub use review::Review;
+pub use review::{Doubts, Review};
 pub use search::{Among, Likeness, Query, Search, TRACKS_A_STEP};
 pub use settings::{CameraSettings, MatcherPart, Settings, StatedLink};
 pub use transcript::Asked;

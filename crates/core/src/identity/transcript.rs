@@ -46,6 +46,17 @@ impl Transcript {
         asked.last_mut()
     }
 
+    /// Writes down a question about one track.
+    pub fn track(
+        &mut self,
+        editor: &Editor,
+        question: Question,
+        track: TrackSlot,
+        values: Vec<f32>,
+    ) {
+        self.write(editor, question, [&[track], &[]], || values);
+    }
+
     /// Writes down a merge or a split.
     pub fn pair(
         &mut self,

@@ -1,7 +1,8 @@
 //! How long people stayed. Only sums by class of length are kept, so a quantile is interpolated.
 //!
-//! A missed link cuts a stay short. As in a life table, the people of such stays are shared out among
-//! the longer ones (the actuarial form of Kaplan and Meier's estimator).
+//! A missed link cuts a stay short. The people of such stays are shared out among the longer ones, from
+//! the shortest up (Efron's form of Kaplan and Meier's estimator). Such a person was seen again, so they
+//! also stayed for the time between two sightings, which is taken to be the median of what was seen.
 
 use std::collections::BTreeMap;
 
@@ -20,6 +21,10 @@ const CLASSES: [u32; 40] = [
 ];
 /// The same for each bar of the histogram.
 const BARS: [u32; 12] = [0, 10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14_400];
+/// A stay that was cut short is taken to have lasted at most so many times as long, plus these seconds.
+/// Otherwise a visitor would be given the hours of the staff.
+const LONGEST_FACTOR: f64 = 4.0;
+const LONGEST_SECONDS: f64 = 1800.0;
 
 pub fn class_of(seconds: f64) -> u32 {
     let class = CLASSES.into_iter().rfind(|&it| f64::from(it) <= seconds);
@@ -89,25 +94,41 @@ impl Spread {
             sum += count;
         }
         counts.retain(|_, count| count.people > 0.0);
-        let (mut unplaced, mut still_seen) = (sum.people, sum.people);
-        let mut classes = Vec::new();
-        for (least_seconds, count) in counts {
-            // Those lost to sight within a class were there for half of it.
-            let at_risk = still_seen.max(count.people) - count.partial / 2.0;
-            let people = unplaced * (count.people - count.partial) / at_risk;
-            let mean_seconds = count.seconds / count.people;
-            classes.push(Class {
-                least_seconds,
-                mean_seconds,
-                people,
-            });
-            unplaced -= people;
-            still_seen -= count.people;
+        let class = |(&least_seconds, count): (&u32, &Count)| Class {
+            least_seconds,
+            mean_seconds: count.seconds / count.people,
+            people: count.people,
+        };
+        let classes = counts.iter().map(class).collect();
+        let mut spread = Self { sum, classes };
+        let unseen = spread.quantile(0.5).unwrap_or(0.0);
+        for (place, count) in counts.values().enumerate() {
+            spread.lengthen(place, count.partial / count.people, unseen);
         }
-        if let Some(longest) = classes.last_mut() {
-            longest.people += unplaced;
+        spread
+    }
+
+    /// Shares out a part of one class among longer ones, in proportion to their people. Those stays
+    /// went on for at least `unseen` seconds, if any are that long.
+    fn lengthen(&mut self, place: usize, part: f64, unseen: f64) {
+        let (own, longer) = self.classes[place..]
+            .split_first_mut()
+            .expect("it is a class");
+        let most = LONGEST_FACTOR * own.mean_seconds + LONGEST_SECONDS;
+        let possible = longer.partition_point(|class| class.mean_seconds <= most);
+        let too_short =
+            longer.partition_point(|class| class.mean_seconds < own.mean_seconds + unseen);
+        let longer = &mut longer[too_short.min(possible.saturating_sub(1))..possible];
+        let (moved, people) = (
+            part * own.people,
+            longer.iter().map(|class| class.people).sum::<f64>(),
+        );
+        if people > 0.0 {
+            own.people -= moved;
+            longer
+                .iter_mut()
+                .for_each(|class| class.people += moved * class.people / people);
         }
-        Self { sum, classes }
     }
 
     fn quantile(&self, share: f64) -> Option<f64> {

@@ -5,14 +5,11 @@
 //! and those add up to the number of people. From each such start, a stay is followed along the
 //! identity: it may end before the next track, or with the last, or go on unseen in another identity.
 //!
-//! Each of the four chances is a logistic regression on a few numbers. `benches/headcount.py` works
-//! out the same numbers in the same order, and writes their weights to `models/headcount.json`.
+//! Each chance is a [`Case`] for the [`Estimator`]. Numbers may be added to the end of a case, but
+//! those that are there must not change, since a store's totals were made from them.
 
-use std::sync::LazyLock;
-
-use serde::Deserialize;
-
-use super::Sighting;
+use super::estimator::{Case, Chance, Weights};
+use super::{Sighting, Visit};
 
 /// The weights were fitted on nothing beyond these.
 const MOST_CROPS: u32 = 8;
@@ -21,32 +18,6 @@ const MOST_TRACKS: usize = 32;
 const SUREST: f64 = 0.9999;
 /// A stay is followed until it is this unlikely to go on, which bounds the cost of a long visit.
 const NEGLIGIBLE: f64 = 0.003;
-
-static FITTED: LazyLock<Fitted> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../../models/headcount.json")).expect("it is tested")
-});
-
-#[derive(Deserialize)]
-struct Fitted {
-    site: Weights,
-    camera: Weights,
-    shared_error: f64,
-}
-
-#[derive(Deserialize)]
-struct Weights {
-    /// That an identity's first track is its person's first, and that a later one is.
-    first: [f64; 6],
-    later: [f64; 5],
-    /// That a stay ends before the identity's next track, and that it ends with its last.
-    parts: [f64; 7],
-    ends: [f64; 4],
-}
-
-/// The standard deviation of an error that all of a site's visits share, as a part of their number.
-pub fn shared_error() -> f64 {
-    FITTED.shared_error
-}
 
 /// One way in which a stay may have gone.
 pub struct Ending {
@@ -64,14 +35,15 @@ pub struct View<'a> {
     /// For each of `seen`, the place of the one that ended last, of it and those before it.
     ended_last: Vec<usize>,
     all: &'a [Sighting],
-    weights: &'static Weights,
+    weights: &'a Weights,
     /// An operator has looked at it, so it is one person.
     vouched_for: bool,
 }
 
 impl<'a> View<'a> {
     /// An empty `camera` is the whole site.
-    pub fn new(all: &'a [Sighting], camera: &str) -> Self {
+    pub fn new(visit: &'a Visit, camera: &str) -> Self {
+        let all = &visit.sightings;
         let is_seen = |it: &&Sighting| camera.is_empty() || it.camera.as_str() == camera;
         let seen: Vec<_> = all.iter().filter(is_seen).collect();
         let (mut latest, mut ended_last) = (0, Vec::new());
@@ -86,9 +58,9 @@ impl<'a> View<'a> {
             ended_last,
             all,
             weights: if camera.is_empty() {
-                &FITTED.site
+                &visit.estimator.site
             } else {
-                &FITTED.camera
+                &visit.estimator.camera
             },
             vouched_for: all.iter().any(|it| it.placed),
         }
@@ -101,25 +73,36 @@ impl<'a> View<'a> {
 
     /// The chance that a sighting is the first of its person in this view.
     pub fn starts(&self, place: usize) -> f64 {
-        let own = self.seen[place];
-        if self.vouched_for {
-            return f64::from(place == 0);
+        match self.vouched_for {
+            true => f64::from(place == 0),
+            false => self.start_case(place).probability(self.weights),
         }
+    }
+
+    pub fn start_case(&self, place: usize) -> Case {
+        let (own, earliest) = (self.seen[place], &self.all[0]);
         if place > 0 {
-            let numbers = [1.0, novelty(own), self.gap(place), crowd(own), crops(own)];
-            return chance(self.weights.later, numbers);
+            // A later track that seemed new has since been merged, so its novelty is out of date.
+            let numbers = [
+                novelty(own),
+                self.gap(place),
+                crowd(own),
+                crops(own),
+                tracks(place),
+                novelty(own).max(0.0),
+                f64::from(own.first <= self.previous(place).last),
+            ];
+            return Case::new(Chance::Later, numbers);
         }
-        let (earliest, size) = (&self.all[0], tracks(self.all.len()));
-        let came_from_elsewhere = f64::from(own.camera != earliest.camera);
         let numbers = [
-            1.0,
             novelty(earliest),
-            size,
+            tracks(self.all.len()),
             crowd(own),
             crops(own),
-            came_from_elsewhere,
+            f64::from(own.camera != earliest.camera),
+            novelty(own),
         ];
-        chance(self.weights.first, numbers)
+        Case::new(Chance::First, numbers)
     }
 
     /// The ways in which a stay from this sighting may have gone. Their chances add up to its own.
@@ -153,24 +136,35 @@ impl<'a> View<'a> {
 
     /// The chance that a stay which has come so far goes no further.
     fn stops(&self, start: usize, place: usize) -> f64 {
-        let (own, so_far) = (self.seen[place], tracks(place - start + 1));
-        match self.seen.get(place + 1) {
-            next if self.vouched_for => f64::from(next.is_none()),
-            None => chance(self.weights.ends, [1.0, so_far, crowd(own), crops(own)]),
-            Some(next) => {
-                let (gap, rest) = (self.gap(place + 1), tracks(self.seen.len() - 1 - place));
-                let numbers = [
-                    1.0,
-                    novelty(next),
-                    gap,
-                    crowd(next),
-                    so_far,
-                    f64::from(start == 0),
-                    rest,
-                ];
-                chance(self.weights.parts, numbers)
-            }
+        match self.vouched_for {
+            true => f64::from(place + 1 == self.seen.len()),
+            false => self.stop_case(start, place).probability(self.weights),
         }
+    }
+
+    pub fn stop_case(&self, start: usize, place: usize) -> Case {
+        let (own, so_far) = (self.seen[place], tracks(place - start + 1));
+        let Some(next) = self.seen.get(place + 1) else {
+            let numbers = [
+                so_far,
+                crowd(own),
+                crops(own),
+                novelty(&self.all[0]),
+                novelty(own).abs(),
+                log_odds(own.elsewhere),
+                log_odds(self.all[0].elsewhere),
+            ];
+            return Case::new(Chance::Ends, numbers);
+        };
+        let numbers = [
+            novelty(next),
+            self.gap(place + 1),
+            crowd(next),
+            so_far,
+            f64::from(start == 0),
+            tracks(self.seen.len() - 1 - place),
+        ];
+        Case::new(Chance::Parts, numbers)
     }
 
     /// The logarithm of 1 plus the minutes since the previous sighting.
@@ -182,18 +176,13 @@ impl<'a> View<'a> {
     }
 }
 
-fn chance<const N: usize>(weights: [f64; N], numbers: [f64; N]) -> f64 {
-    let log_odds: f64 = weights
-        .iter()
-        .zip(numbers)
-        .map(|(weight, number)| weight * number)
-        .sum();
-    1.0 / (1.0 + (-log_odds).exp())
+fn log_odds(chance: f64) -> f64 {
+    let chance = chance.clamp(1.0 - SUREST, SUREST);
+    (chance / (1.0 - chance)).ln()
 }
 
 fn novelty(sighting: &Sighting) -> f64 {
-    let chance = sighting.novelty.clamp(1.0 - SUREST, SUREST);
-    (chance / (1.0 - chance)).ln()
+    log_odds(sighting.novelty)
 }
 
 fn crowd(sighting: &Sighting) -> f64 {

@@ -7,6 +7,7 @@
 mod calendar;
 mod dwell;
 mod estimate;
+mod estimator;
 mod periods;
 mod question;
 mod routes;
@@ -23,6 +24,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::dwell::Dwell;
+pub use self::estimate::View;
+pub use self::estimator::{Case, Chance, Estimator, Weights};
 use self::periods::LocalTime;
 pub use self::periods::{Every, Moment};
 pub use self::question::{Kind, Question, QuestionError};

@@ -7,7 +7,7 @@ use super::calendar::{Calendar, Classes};
 use super::periods::{LocalTime, QUARTER, quarter_from, quarter_of};
 use super::routes::Traffic;
 use super::{
-    Dwell, Every, Heading, Kind, Move, Question, QuestionError, Report, Routes, Stay, Visit,
+    Count, Dwell, Every, Heading, Kind, Move, Question, QuestionError, Report, Routes, Stay, Visit,
     Visitors,
 };
 use crate::domain::{CameraId, Timestamp};
@@ -16,6 +16,8 @@ pub struct Tally {
     question: Question,
     quarters: Range<Timestamp>,
     stays: BTreeMap<Timestamp, Classes>,
+    /// For a question about one camera, the same stays as the whole site saw them.
+    on_site: Count,
     traffic: Traffic,
 }
 
@@ -33,6 +35,7 @@ impl Tally {
             quarters: whole(&question),
             question,
             stays: BTreeMap::new(),
+            on_site: Count::default(),
             traffic: Traffic::default(),
         })
     }
@@ -42,25 +45,35 @@ impl Tally {
         self.quarters.clone()
     }
 
-    /// The camera of the stays that it counts. It counts moves instead if this is `None`.
-    pub fn view(&self) -> Option<&str> {
-        let camera = self.question.camera.as_ref();
-        (self.question.kind != Kind::Routes).then(|| camera.map_or("", CameraId::as_str))
-    }
-
-    pub fn add_visit(&mut self, visit: &Visit) {
-        match self.view().map(str::to_owned) {
-            Some(camera) => visit
-                .stays(&camera)
-                .into_iter()
-                .for_each(|it| self.add_stay(it)),
-            None => visit.moves().into_iter().for_each(|it| self.add_move(it)),
+    /// The views whose stays it needs: the whole site's, and any camera's. If there are none, it
+    /// counts moves instead.
+    pub fn views(&self) -> Vec<String> {
+        match (self.question.kind, &self.question.camera) {
+            (Kind::Routes, _) => Vec::new(),
+            (_, None) => vec![String::new()],
+            (_, Some(camera)) => vec![String::new(), camera.to_string()],
         }
     }
 
-    /// Takes a stay of [`Self::view`].
+    pub fn add_visit(&mut self, visit: &Visit) {
+        let views = self.views();
+        for stay in views.iter().flat_map(|view| visit.stays(view)) {
+            self.add_stay(stay);
+        }
+        if views.is_empty() {
+            visit.moves().into_iter().for_each(|it| self.add_move(it));
+        }
+    }
+
+    /// Takes a stay of one of [`Self::views`].
     pub fn add_stay(&mut self, stay: Stay) {
-        if self.admits(stay.quarter, stay.zone, stay.tags) {
+        if !self.admits(stay.quarter, stay.zone, stay.tags) {
+            return;
+        }
+        if stay.camera.is_empty() {
+            self.on_site += stay.count;
+        }
+        if stay.camera == self.question.camera.as_ref().map_or("", CameraId::as_str) {
             let classes = self.stays.entry(stay.quarter).or_default();
             *classes.entry(stay.class).or_default() += stay.count;
         }
@@ -79,8 +92,22 @@ impl Tally {
         self.quarters.contains(&quarter) && self.question.admits(zone, tags)
     }
 
+    /// A camera's people are estimated apart from the site's, and must not come out as more. A camera
+    /// that has more identities has seen people who came to the site earlier, and is allowed those.
+    fn keep_within_site(&mut self) {
+        let mut own = Count::default();
+        (self.stays.values().flat_map(Classes::values)).for_each(|count| own += *count);
+        let came_earlier = own.identities.saturating_sub(self.on_site.identities);
+        let most = self.on_site.people + f64::from(came_earlier);
+        if self.question.camera.is_some() && own.people > most {
+            let counts = self.stays.values_mut().flat_map(Classes::values_mut);
+            counts.for_each(|count| count.scale_people(most / own.people));
+        }
+    }
+
     /// With no bounds and no one seen, the report is of the period that `now` lies in.
-    pub fn finish(self, now: Timestamp) -> Result<Report, QuestionError> {
+    pub fn finish(mut self, now: Timestamp) -> Result<Report, QuestionError> {
+        self.keep_within_site();
         let (every, bounds) = self.bounds(now)?;
         let Question {
             kind,

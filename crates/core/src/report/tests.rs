@@ -19,6 +19,7 @@ fn visit(start: &str, seen: &[(&str, u64)]) -> Visit {
         last: time(start) + Duration::from_secs(seconds + 10),
         crops: Some(8),
         novelty: f64::from(place == 0),
+        elsewhere: 0.0,
         crowd: 3,
         placed: false,
     };
@@ -26,6 +27,7 @@ fn visit(start: &str, seen: &[(&str, u64)]) -> Visit {
         sightings: seen.iter().enumerate().map(sighting).collect(),
         zone: String::new(),
         tags: String::new(),
+        estimator: Estimator::latest(),
     }
 }
 
@@ -169,7 +171,39 @@ fn doubt_about_a_newcomer_lowers_the_count_and_doubt_about_a_link_raises_it() {
 }
 
 #[test]
-fn a_stay_that_was_cut_short_counts_among_the_longer_ones() {
+fn a_camera_never_counts_more_people_than_its_site() {
+    let mut visits = Vec::from_iter((0..40).map(|number| visit(NOON, &[("a", 10 * number)])));
+    visits
+        .iter_mut()
+        .for_each(|it| it.sightings[0].novelty = 0.2);
+    let people = |camera: &str| {
+        let question = Question {
+            camera: camera.parse().ok(),
+            ..question(Kind::Visitors, "UTC", "")
+        };
+        number(&json!(report(question, &visits).unwrap())["total"]["people"])
+    };
+    let by_itself: f64 = visits.iter().map(|it| View::new(it, "a").starts(0)).sum();
+    assert!(by_itself > people("") + 1.0);
+    assert_eq!(people("a"), people(""));
+}
+
+#[test]
+fn the_interval_is_as_wide_as_the_matcher_is_unsure() {
+    let width = |novelty: f64| {
+        let mut visits = Vec::from_iter((0..200).map(|number| visit(NOON, &[("a", 10 * number)])));
+        visits
+            .iter_mut()
+            .for_each(|it| it.sightings[0].novelty = novelty);
+        let total = &answer(Kind::Visitors, &visits)["total"];
+        (number(&total["high"]) - number(&total["low"])) / number(&total["people"])
+    };
+    assert!(width(0.999) < 0.1, "{}", width(0.999));
+    assert!(width(0.5) > 0.5, "{}", width(0.5));
+}
+
+#[test]
+fn a_stay_that_was_cut_short_counts_among_the_longer_ones_but_not_the_far_longer() {
     let mut tally = Tally::new(question(Kind::Dwell, "UTC", "")).unwrap();
     for (class, people, partial) in [
         (10, 40.0, 0.0),
@@ -200,7 +234,7 @@ fn a_stay_that_was_cut_short_counts_among_the_longer_ones() {
         bars.map(|bar| number(&bar["people"]))
             .filter(|&it| it > 0.0),
     );
-    assert_eq!(bars, [40.0, 40.0, 20.0]);
+    assert_eq!(bars, [40.0, 50.0, 10.0]);
     let total = &report["total"];
     assert_eq!(
         [
@@ -208,7 +242,7 @@ fn a_stay_that_was_cut_short_counts_among_the_longer_ones() {
             &total["mean_seconds"],
             &total["p90_seconds"]
         ],
-        [600, 964, 3600]
+        [600, 664, 3600]
     );
 }
 

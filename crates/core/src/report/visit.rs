@@ -2,11 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::AddAssign;
+use std::sync::Arc;
 
 use super::dwell;
 use super::estimate::View;
+use super::estimator::Estimator;
 use super::periods::quarter_of;
 use crate::domain::{CameraId, Previous, Timestamp};
+
+/// Nine tenths of a normal distribution lie within so many standard deviations of its mean.
+const NINETY_PERCENT: f64 = 1.645;
 
 /// One track, as far as reports need it.
 #[derive(Debug, Clone)]
@@ -16,9 +21,11 @@ pub struct Sighting {
     pub last: Timestamp,
     /// `None` until it ends.
     pub crops: Option<u32>,
-    /// At its first decision: the chance that it was someone new or, if it was matched, that the
-    /// match was wrong; and the identities in its zone.
+    /// The chance that it is its person's first, when the matcher last weighed it.
     pub novelty: f64,
+    /// The same for its person having another identity too.
+    pub elsewhere: f64,
+    /// The identities in its zone at its first decision.
     pub crowd: u32,
     /// Whether an operator put it in this identity.
     pub placed: bool,
@@ -31,6 +38,7 @@ pub struct Visit {
     pub zone: String,
     /// In order, joined with spaces.
     pub tags: String,
+    pub estimator: Arc<Estimator>,
 }
 
 /// Sums over some visits.
@@ -44,6 +52,20 @@ pub struct Count {
     pub partial: f64,
     /// The sum of the people's stays, as far as they were seen.
     pub seconds: f64,
+}
+
+impl Count {
+    /// How far the true number of people may be from `people`, nine times in ten. A site's visits err
+    /// alike, so their variance is multiplied by the design effect of a cluster sample.
+    pub fn margin(&self, shared_error: f64) -> f64 {
+        NINETY_PERCENT * (self.variance * (1.0 + shared_error.powi(2) * self.people)).sqrt()
+    }
+
+    pub(super) fn scale_people(&mut self, factor: f64) {
+        self.people *= factor;
+        self.partial *= factor;
+        self.seconds *= factor;
+    }
 }
 
 impl AddAssign for Count {
@@ -97,7 +119,7 @@ impl Visit {
 
     /// The stays that it may hold, as one of its views shows them.
     pub fn stays<'a>(&'a self, camera: &'a str) -> Vec<Stay<'a>> {
-        let view = View::new(&self.sightings, camera);
+        let view = View::new(self, camera);
         let mut counts = BTreeMap::<(Timestamp, u32), Count>::new();
         for (start, sighting) in view.seen.iter().enumerate() {
             let (chance, endings) = (view.starts(start), view.endings(start));
@@ -138,7 +160,7 @@ impl Visit {
             seconds,
             handovers: 0.0,
         };
-        let view = View::new(&self.sightings, "");
+        let view = View::new(self, "");
         let mut exits = vec![0.0; self.sightings.len()];
         for ending in (0..exits.len()).flat_map(|start| view.endings(start)) {
             exits[ending.place] += ending.whole + ending.partial;

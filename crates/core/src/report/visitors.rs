@@ -6,12 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::calendar::{Calendar, Classes};
-use super::estimate::shared_error;
-use super::{Count, Heading, Period, tenths};
+use super::{Count, Estimator, Heading, Period, tenths};
 use crate::domain::Timestamp;
-
-/// Nine tenths of a normal distribution lie within so many standard deviations of its mean.
-const NINETY_PERCENT: f64 = 1.645;
 
 /// Visits, each in the period in which it began.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -39,8 +35,7 @@ impl Headcount {
         for count in quarters.iter().flat_map(|classes| classes.values()) {
             sum += *count;
         }
-        let variance = sum.variance + (shared_error() * sum.people).powi(2);
-        let margin = NINETY_PERCENT * variance.sqrt();
+        let margin = sum.margin(Estimator::latest().shared_error);
         let people = tenths(sum.people);
         Self {
             identities: sum.identities,

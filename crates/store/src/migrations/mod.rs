@@ -21,6 +21,7 @@ const STEPS: &[&str] = &[
     include_str!("7_undo.sql"),
     include_str!("8_erasure.sql"),
     include_str!("9_still_objects.sql"),
+    include_str!("10_estimator.sql"),
 ];
 
 /// The version of `schema.sql`, held in SQLite's `user_version`.

@@ -4,12 +4,17 @@ use super::described::embed_items;
 use super::rule::{Labelled, People};
 use super::{FEWEST_RULE_PEOPLE, TrainingError};
 use crate::dataset::LabelledSet;
+use crate::descriptor::Source;
 use crate::domain::Progress;
 use crate::metric::Classes;
 use crate::model::Model;
 
-/// Embeds the crops that have a person and a camera, with the bundled model.
-pub fn people_of(set: &LabelledSet, progress: &dyn Progress) -> Result<People, TrainingError> {
+/// Embeds the crops that have a person and a camera, with a model.
+pub fn people_of(
+    set: &LabelledSet,
+    model: &Model,
+    progress: &dyn Progress,
+) -> Result<People, TrainingError> {
     let usable =
         |&place: &usize| set.items[place].person.is_some() && set.items[place].camera.is_some();
     let places = Vec::from_iter((0..set.items.len()).filter(usable));
@@ -20,7 +25,7 @@ pub fn people_of(set: &LabelledSet, progress: &dyn Progress) -> Result<People, T
         let (place, people) = (set.place.clone(), people.count());
         return Err(TrainingError::TooFewForRule { place, people });
     }
-    let embeddings = embed_items(&Model::bundled(), &items, progress)?;
+    let embeddings = embed_items(model, &items, progress)?;
     let rows = set.stream.as_ref().map(|stream| &stream.rows);
     let crops = embeddings
         .into_iter()
@@ -31,5 +36,6 @@ pub fn people_of(set: &LabelledSet, progress: &dyn Progress) -> Result<People, T
             seconds: rows.map(|rows| rows[places[crop]].time.seconds_since(rows[0].time)),
             embedding: embedding.as_slice().to_vec(),
         });
-    Ok(People::new(set.name(), crops.collect()))
+    let by_network = !matches!(model.descriptor().source(), Source::HandMade(_));
+    Ok(People::new(set.name(), by_network, crops.collect()))
 }

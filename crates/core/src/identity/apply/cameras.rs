@@ -84,8 +84,10 @@ impl Editor {
                 ..zone
             });
         }
-        old.into_keys()
-            .for_each(|name| self.journal.note(Record::Zone(name)));
+        for name in old.into_keys() {
+            self.journal.note(Record::ZoneAssociation(name.clone()));
+            self.journal.note(Record::Zone(name));
+        }
         names.into_iter().zip(0..).collect()
     }
 

@@ -87,9 +87,9 @@ impl Editor {
         identity
     }
 
-    /// The id lives on that more tracks have had from the start, so that fewer answers already acted
-    /// on go out of date. Of equals it is the one seen first. One that an operator corrected comes
-    /// before both.
+    /// Merges two identities. The id that survives is that of the one an operator corrected. Otherwise
+    /// it is the id that more tracks got at their first decision, so that fewer published answers go
+    /// out of date. A tie goes to the identity that was seen first.
     fn merge(&mut self, mut pair: [IdentitySlot; 2], probability: Probability) {
         pair.sort_by_key(|&slot| {
             let (gallery, identity) = (&self.gallery, &self.gallery[slot]);
@@ -282,6 +282,7 @@ impl Editor {
             }
             let cameras = self.cameras_of(slot);
             self.remove(slot);
+            self.drop_departed_predecessors();
             self.relearn_small_looks(cameras);
         }
         let reason = DepartureReason::Requested;

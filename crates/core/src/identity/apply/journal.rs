@@ -18,6 +18,8 @@ pub enum Record {
     Pins(IdentityId),
     Trail(TrackKey),
     Overlap(CameraPair),
+    Association(TrackKey),
+    ZoneAssociation(Option<String>),
 }
 
 #[derive(Default)]

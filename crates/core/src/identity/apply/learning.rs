@@ -7,7 +7,8 @@ use super::{Editor, Record};
 use crate::domain::TrackKey;
 use crate::identity::gallery::vector::{add_scaled, scale};
 use crate::identity::gallery::{
-    CameraIndex, Look, MAX_LINKS, Place, Routes, TrackSlot, Usual, View, ZoneLook,
+    AWAY_SECONDS, CameraIndex, Look, MAX_LINKS, Place, Routes, TrackSlot, Usual, View,
+    ZoneAssociation, ZoneLook,
 };
 use crate::identity::settings::MatcherPart;
 use crate::model::Departures;
@@ -18,8 +19,6 @@ const BATCH_SHARE: f32 = 1.0 / 16.0;
 const MAX_BATCH: f32 = 96.0;
 /// A zone's mean is shrunk towards zero as if by this many more people.
 const PRIOR_PEOPLE: f32 = 3.0;
-/// Someone unseen for longer than this has been away.
-const AWAY_SECONDS: f32 = 600.0;
 /// The transits that come with a model count as this many tracks a camera at most.
 const KNOWN_TRACKS: f32 = 100.0;
 
@@ -122,6 +121,7 @@ impl Editor {
         for camera in self.gallery.camera_indexes() {
             self.clear_looks(camera);
             self.zone_mut(camera).usual = Usual::default();
+            *self.zone_association_mut(self.gallery[camera].zone) = ZoneAssociation::default();
         }
         (0..self.gallery.zones.len()).for_each(|zone| self.pool_looks(zone));
     }

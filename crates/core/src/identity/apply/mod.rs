@@ -2,6 +2,7 @@
 //! the events. It decides nothing: each method does as it is told, and leaves the gallery whole.
 
 mod agenda;
+mod association;
 mod cameras;
 mod clocks;
 mod corrections;

@@ -80,6 +80,7 @@ impl Editor {
             is_scrap: false,
             traffic: self.count_traffic(camera, first),
             commonness: None,
+            association: None,
             learnt: false,
             identity: None,
             moves: 0,
@@ -149,6 +150,7 @@ impl Editor {
             self.journal.note(Record::Trail(key));
         }
         self.agenda.set(Item::Track(key), None);
+        self.journal.note(Record::Association(key));
         self.journal.note(Record::Track(key));
     }
 

@@ -11,6 +11,9 @@ use crate::identity::settings::MatcherPart;
 const SAMPLES_BETWEEN: u32 = 3;
 /// On a camera with a map, the part after a cut is at least this long.
 const SHORTEST_SECONDS: f64 = 0.8;
+/// If the last crop is this much more like the earlier part than the later part is, the person was only
+/// hidden for a moment.
+const RECOVERY: f32 = 0.35;
 /// A change of light is placed no more exactly than this.
 const SETTLING_SECONDS: f32 = 0.3;
 
@@ -54,7 +57,8 @@ impl Decider {
     fn change_of_look(&mut self, slot: TrackSlot, lasted: f64) -> Option<usize> {
         let change =
             Continuation::at_change(self.editor.gallery(), &mut self.vectors, slot, lasted)?;
-        if !self.cuts(Question::Cut, &change, change.values()) {
+        let has_recovered = change.continuity.latest > change.continuity.likeness + RECOVERY;
+        if has_recovered || !self.cuts(Question::Cut, &change, change.values()) {
             return None;
         }
         let (gallery, track) = (self.gallery(), &self.gallery()[slot]);

@@ -103,8 +103,7 @@ impl Decider {
                 &other.evidence,
             );
         }
-        let crowd = gallery.zone(gallery[own[0]].camera).by_seen.len();
-        self.policy().merge(identity, &found, crowd, |other| {
+        self.policy().merge(identity, &found, |other| {
             self.moves(own).max(self.moves(other))
         })
     }

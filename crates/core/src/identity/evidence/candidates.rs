@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use super::likeness::Side;
 use super::meeting::{companions_on_floor, partial_share};
 use super::nearest::Search;
-use super::{Company, Floor, Journey, Likeness, Site, Vectors};
+use super::{Chain, Company, Floor, Habits, Journey, Likeness, Site, Vectors};
 use crate::identity::gallery::vector::Direction;
 use crate::identity::gallery::{Gallery, IdentitySlot, TrackSlot, seen_beside};
 use crate::identity::settings::MatcherPart;
@@ -16,6 +16,8 @@ const FOR_A_TRACK: usize = 6;
 const FOR_AN_IDENTITY: usize = 3;
 /// Of a track's, so many may be there because they stood where it did.
 const BY_GEOMETRY: usize = 3;
+/// One that holds a predecessor this likely is always among them.
+const LIKELY_PREDECESSOR: f32 = 0.15;
 /// One whose promise is this far behind the best is not worth it.
 const HOPELESS: f32 = 4.5;
 
@@ -27,7 +29,9 @@ pub struct Pair {
     pub theirs: Side,
     pub company: Company,
     pub journey: Journey,
+    pub chain: Chain,
     pub site: Site,
+    pub habits: Habits,
     /// Only the questions about overlapping cameras read this.
     pub floor: Option<Floor>,
 }
@@ -40,19 +44,23 @@ impl Pair {
             ("theirs", Side::NAMES),
             ("company", Company::NAMES),
             ("journey", Journey::NAMES),
+            ("chain", Chain::NAMES),
             ("site", Site::NAMES),
+            ("habits", Habits::NAMES),
         ];
         super::names(&groups)
     }
 
     pub fn values(&self) -> Vec<f32> {
-        let groups: [&[f32]; 6] = [
+        let groups: [&[f32]; 8] = [
             &self.likeness.values(),
             &self.own.values(),
             &self.theirs.values(),
             &self.company.values(),
             &self.journey.values(),
+            &self.chain.values(),
             &self.site.values(),
+            &self.habits.values(),
         ];
         groups.concat()
     }
@@ -69,9 +77,20 @@ pub struct Candidate {
     pub rival: Option<(TrackSlot, Box<Pair>)>,
 }
 
+impl Candidate {
+    /// Whether it is this identity by now. A decision may have merged it away, so its tracks tell.
+    pub fn is_now(&self, gallery: &Gallery, identity: IdentitySlot) -> bool {
+        gallery[self.tracks[0]].identity == Some(identity)
+    }
+}
+
 pub struct Candidates {
     pub found: Vec<Candidate>,
     pub site: Site,
+    pub habits: Habits,
+    /// The track by itself, and the solver's probability that it has a predecessor.
+    pub own: Side,
+    pub preceded: Option<f32>,
     /// As in [`Company`], and the standard deviation of the likenesses to the gallery.
     pub commonness: Option<f32>,
     pub spread: Option<f32>,
@@ -86,6 +105,7 @@ pub(super) struct Probe<'a> {
     mean: Direction,
     side: Side,
     site: Site,
+    habits: Habits,
     search: Search,
 }
 
@@ -106,6 +126,7 @@ impl<'a> Probe<'a> {
             search: Search::new(gallery, vectors, &mean, last, own),
             side: Side::of(gallery, vectors, tracks),
             site: Site::of(gallery, last.view()),
+            habits: Habits::of(gallery, last.camera),
             mean,
             gallery,
             tracks,
@@ -138,7 +159,9 @@ impl<'a> Probe<'a> {
             theirs: Side::of(gallery, vectors, &whole[1]),
             company: self.search.company(gallery, identity, cosine),
             journey: Journey::of(gallery, sets, &joined),
+            chain: Chain::of(gallery, self.tracks, &joined),
             site: self.site,
+            habits: self.habits,
         })
     }
 
@@ -242,6 +265,12 @@ impl<'a> Probe<'a> {
             found,
             partial: partial_share(self.gallery, track),
             site: self.site,
+            habits: self.habits,
+            own: self.side,
+            preceded: track
+                .association
+                .as_ref()
+                .map(|association| association.preceded),
             commonness: self.search.commonness(),
             spread: best
                 .and_then(|best| self.search.spread_without(best.1))
@@ -266,10 +295,13 @@ impl Candidates {
                 .iter()
                 .filter_map(|&other| probe.joining(vectors, other, true)),
         );
-        let others = probe
-            .promising()
-            .into_iter()
-            .filter(|other| !placed.contains(other));
+        let mut others = likely_predecessors(gallery, track);
+        for other in probe.promising() {
+            if !others.contains(&other) {
+                others.push(other);
+            }
+        }
+        let others = others.into_iter().filter(|other| !placed.contains(other));
         let room = FOR_A_TRACK - found.len();
         found.extend(
             others
@@ -303,6 +335,22 @@ impl Candidates {
         let found = Vec::from_iter(probe.merging(vectors, own, other));
         probe.into_candidates(found)
     }
+}
+
+/// The other identities in which the solver finds a track's predecessor, the likeliest first.
+fn likely_predecessors(gallery: &Gallery, track: TrackSlot) -> Vec<IdentitySlot> {
+    let (track, mut found) = (&gallery[track], Vec::new());
+    for (key, probability) in track.association.iter().flat_map(|it| &it.predecessors) {
+        if *probability >= LIKELY_PREDECESSOR
+            && let Some(&earlier) = gallery.track_by_key.get(key)
+            && let Some(identity) = gallery[earlier].identity
+            && Some(identity) != track.identity
+            && !found.contains(&identity)
+        {
+            found.push(identity);
+        }
+    }
+    found
 }
 
 /// The tracks that show a whole person, or all of them if none does.

@@ -51,6 +51,12 @@ numbers! {
 }
 
 impl Likeness {
+    /// Whether every pair of tracks is one picture, as when a file is sent again.
+    pub fn is_same_picture(&self) -> bool {
+        const ROUNDING: f32 = 0.0005;
+        self.mean_distance < log_distance(ROUNDING)
+    }
+
     /// The tracks must be prepared. `cosine` is that between the two sets' means.
     pub fn of(
         gallery: &Gallery,

@@ -27,7 +27,9 @@ pub(super) use numbers;
 
 mod agreement;
 mod candidates;
+mod chain;
 mod continuity;
+mod extent;
 mod floor;
 mod halves;
 mod journey;
@@ -40,7 +42,9 @@ mod site;
 mod vectors;
 
 pub use candidates::{Candidate, Candidates, Pair};
+pub use chain::{Chain, Habits, log_odds};
 pub use continuity::{Continuation, overlap};
+pub use extent::Extent;
 pub use floor::Floor;
 pub use halves::Halves;
 pub use journey::Journey;
@@ -55,7 +59,7 @@ pub use vectors::{Corrected, Vectors};
 pub const UNKNOWN: f32 = f32::NAN;
 
 /// Fisher's transform, which spreads out the cosines near 1.
-fn stretched(cosine: f32) -> f32 {
+pub fn stretched(cosine: f32) -> f32 {
     let cosine = cosine.clamp(-0.97, 0.97);
     0.5 * ((1.0 + cosine) / (1.0 - cosine)).ln()
 }

@@ -5,15 +5,19 @@
 
 use slotmap::SecondaryMap;
 
-use crate::identity::gallery::vector::{Direction, length};
+use crate::identity::gallery::vector::{Direction, add_scaled, length, scale};
 use crate::identity::gallery::{Gallery, IdentitySlot, TrackSlot, View};
 
 /// Past this many tracks the cache starts afresh, since a search reads only the latest.
 const MAX_TRACKS: usize = 50_000;
+/// The weight of the centred vector in a blend, where the whitened one has 1.
+const CENTRED_WEIGHT: f32 = 0.5;
 
 pub struct Corrected {
     pub centred: Direction,
     pub whitened: Direction,
+    /// Between the two. It ranks single pairs on two cameras better than either.
+    pub blended: Direction,
     /// The lengths that those had: how far the track is from what its camera usually sees.
     pub centred_length: f32,
     pub whitened_length: f32,
@@ -23,8 +27,12 @@ impl Corrected {
     pub fn of(gallery: &Gallery, view: View, mut values: Vec<f32>) -> Self {
         gallery.centre(view, &mut values);
         let (centred, centred_length) = (Direction::of(&values), length(&values));
+        let mut blend = values.clone();
+        scale(&mut blend, CENTRED_WEIGHT);
         gallery.whiten(view, &mut values);
+        add_scaled(&mut blend, 1.0, &values);
         Self {
+            blended: Direction::of(&blend),
             centred,
             centred_length,
             whitened: Direction::of(&values),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::keys::{CameraIndex, IdentitySlot, Timeline, TrackSlot};
 use super::look::Look;
+use super::predecessors::ZoneAssociation;
 use super::routes::{Routes, ZoneRoutes};
 use super::timeline::OpenTracks;
 use crate::domain::{CameraId, Timestamp, TrackKey};
@@ -88,6 +89,7 @@ impl Traffic {
 pub struct Zone {
     pub name: Option<String>,
     pub routes: ZoneRoutes,
+    pub association: ZoneAssociation,
     pub usual: Usual,
     /// The share of tracks that are someone back after a long absence.
     pub returns: Average,

@@ -29,6 +29,17 @@ impl Place {
             slope: 1.0 / (WIDTH * UNIT_SECONDS * hypotenuse),
         }
     }
+
+    /// The bin below it, and how far it is from there to the next.
+    fn between(self) -> (usize, f32) {
+        let low = (self.position as usize).min(BINS - 2);
+        (low, self.position - low as f32)
+    }
+}
+
+/// Counts that fade for months would become subnormal, and slow.
+fn faded(count: f32, factor: f32) -> f32 {
+    if count < 1e-12 { 0.0 } else { count * factor }
 }
 
 fn seconds_at(position: f32) -> f32 {
@@ -73,17 +84,52 @@ impl Histogram {
         self.total += count;
     }
 
+    /// A quicker [`Self::add`], for many transits. Call [`Self::smooth`] after the last.
+    pub fn add_unsmoothed(&mut self, place: Place, count: f32) {
+        let (low, part) = place.between();
+        self.bins[low] += count * (1.0 - part);
+        self.bins[low + 1] += count * part;
+        self.total += count;
+    }
+
+    /// Spreads each bin over its neighbours.
+    pub fn smooth(&mut self) {
+        const KERNEL: [f32; 5] = [0.1, 0.25, 0.3, 0.25, 0.1];
+        let sharp = std::mem::replace(&mut self.bins, vec![0.0; BINS]);
+        for (bin, count) in sharp.into_iter().enumerate().filter(|bin| bin.1 > 0.0) {
+            for (step, share) in KERNEL.into_iter().enumerate() {
+                self.bins[(bin + step).saturating_sub(2).min(BINS - 1)] += share * count;
+            }
+        }
+    }
+
+    /// For each bin, the share of the total that lies in it or above it.
+    pub fn shares_above(mut self) -> Self {
+        let mut above = 0.0;
+        for bin in self.bins.iter_mut().rev() {
+            above += *bin / self.total;
+            *bin = above;
+        }
+        self
+    }
+
+    pub fn add_scaled(&mut self, other: &Self, factor: f32) {
+        for (own, &count) in self.bins.iter_mut().zip(&other.bins) {
+            *own += faded(count, factor);
+        }
+        self.total += faded(other.total, factor);
+    }
+
     pub fn scale(&mut self, factor: f32) {
-        // Counts that fade for months would become subnormal, and slow.
-        let fade = |count: &mut f32| *count = if *count < 1e-12 { 0.0 } else { *count * factor };
-        self.bins.iter_mut().for_each(fade);
-        fade(&mut self.total);
+        self.bins
+            .iter_mut()
+            .for_each(|count| *count = faded(*count, factor));
+        self.total = faded(self.total, factor);
     }
 
     /// The count a bin at this place.
     pub fn at(&self, place: Place) -> f32 {
-        let low = (place.position as usize).min(BINS - 2);
-        let part = place.position - low as f32;
+        let (low, part) = place.between();
         self.bins[low] * (1.0 - part) + self.bins[low + 1] * part
     }
 

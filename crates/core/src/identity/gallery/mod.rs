@@ -13,12 +13,14 @@ mod looks;
 mod past;
 mod path;
 mod pins;
+mod predecessors;
 mod routes;
 mod samples;
 mod stillness;
 mod timeline;
 mod track;
 mod trail;
+mod transitions;
 pub mod vector;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -42,11 +44,15 @@ pub use looks::{Looks, ViewName};
 pub use past::PastTrack;
 pub use path::{Path, Spot};
 pub use pins::Pin;
+pub use predecessors::{
+    Association, CameraCounts, Counts, PREDECESSORS, TransitCounts, ZoneAssociation,
+};
 pub use routes::{Bounds, Link, MAX_LINKS, Outlook, Routes, ZoneRoutes};
 pub use samples::{Appearance, FIRST_CROPS, SPACING_SECONDS, Sample, Samples, Sum, weight};
 pub use stillness::is_same_place;
 pub use track::{Entry, Identity, Origin, Stage, Track};
 pub use trail::{Trail, TrailPoint, spread};
+pub use transitions::{AWAY_SECONDS, BREAK_SECONDS, LinkEstimate};
 
 /// A track that reidd gathers ends after this long with no crop, if `track_gap` is not shorter.
 const GATHERED_GAP: Duration = Duration::from_secs(5);
@@ -111,6 +117,13 @@ impl Gallery {
             zone: &zone.routes,
             zone_cameras: zone.cameras.len(),
         }
+    }
+
+    /// The tracks of a camera's zone that have come since its associations were last solved.
+    pub fn unsolved(&self, camera: CameraIndex) -> impl Iterator<Item = TrackSlot> {
+        let zone = self.zone(camera);
+        let next = TrackKey::new(zone.association.solved_through.get() + 1);
+        zone.tracks.range(next..).map(|(_, &slot)| slot)
     }
 
     /// A camera's tracks that began within some times, the earliest first.

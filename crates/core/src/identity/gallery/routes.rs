@@ -29,7 +29,7 @@ const LINK_MEMORY: f32 = 100.0;
 
 /// Before anything is learnt, transits are spread over every time scale. One camera sees no one
 /// twice at once, and sees people again at once when its tracker breaks a track.
-static DEFAULT_SHAPES: LazyLock<[Histogram; 2]> = LazyLock::new(|| {
+pub(super) static DEFAULT_SHAPES: LazyLock<[Histogram; 2]> = LazyLock::new(|| {
     let tail = |seconds: f32| (1.0 + seconds / 60.0).powf(-0.3);
     let peak = |seconds: f32, width: f32| 1.0 / (1.0 + (seconds / width).powi(2));
     let across = |s: f32| {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::keys::{CameraIndex, IdentitySlot, Timeline, TrackSlot, View};
 use super::path::Path;
 use super::pins::Pin;
+use super::predecessors::Association;
 use super::samples::{Appearance, Samples, weight};
 use super::trail::Trail;
 use crate::domain::{IdentityId, Timestamp, TrackId, TrackKey};
@@ -60,6 +61,8 @@ pub struct Track {
     pub traffic: f32,
     /// How much it resembled the nearest strangers, when last asked.
     pub commonness: Option<f32>,
+    /// `None` until it is first weighed.
+    pub association: Option<Association>,
     /// Whether it has gone into its camera's look, or waits to.
     pub learnt: bool,
     /// `None` until the first decision.

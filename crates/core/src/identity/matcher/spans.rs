@@ -1,10 +1,17 @@
 //! What the store cannot learn of a track from its events: how far it has come while it is open,
-//! and its id before it is decided.
+//! its id before it is decided, and how likely it is to be someone new.
 
 use super::Matcher;
 use crate::domain::{BoundingBox, Timestamp, TrackId, TrackKey};
+use crate::identity::Doubts;
 
 impl Matcher {
+    /// Those of the tracks that have been weighed after their end, since the last call.
+    #[doc(hidden)]
+    pub fn take_doubts(&mut self) -> Vec<(TrackKey, Doubts)> {
+        std::mem::take(&mut self.decider.doubts)
+    }
+
     /// The tracker's id of a track that the gallery holds.
     #[doc(hidden)]
     pub fn track_id(&self, key: TrackKey) -> Option<TrackId> {

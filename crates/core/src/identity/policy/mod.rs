@@ -3,19 +3,23 @@
 //! Everything here is a pure function. The few numbers below are not fitted, since they are choices:
 //! how much a change of mind costs, beside a wrong answer left standing.
 
+mod census;
 mod floor;
+mod inputs;
 mod network;
 mod rule;
 mod site_model;
 mod weighing;
 
 use super::evidence::{Candidate, Continuation, Halves, Pair};
-use super::gallery::{IdentitySlot, TrackSlot};
+use super::gallery::{FIRST_CROPS, IdentitySlot, TrackSlot};
 use crate::domain::Probability;
+pub use census::Census;
 use floor::doubted;
 pub use floor::{Competition, FloorCut, FloorMerge};
 pub use network::{Input, Layer, Network, probability};
 pub use rule::{FORMAT, Question, Rule};
+use weighing::least_odds;
 pub use weighing::{Weighed, Weighing};
 
 /// A track moves only to an answer whose log odds are this much better.
@@ -23,15 +27,15 @@ const MOVE_MARGIN: f32 = 0.5;
 /// Every change of mind needs this much more again, times the square of the changes so far. So
 /// nothing flits between two answers.
 const FLIT_MARGIN: f32 = 0.3;
-/// A merge outdates answers that have been acted on, and the more identities there are, the more
-/// often one is proposed. So it needs log odds to spare, which grow to this much in such a crowd.
-const MERGE_MARGIN: f32 = 2.3;
-const CROWD: f32 = 50.0;
+/// A merge outdates answers that have been acted on, so it needs this much log odds to spare.
+const MERGE_MARGIN: f32 = 0.7;
 /// Two candidates that are both likely are one person twice over, and the larger's id will outlive
 /// their merge. So a first answer weighs each probability by the number of tracks to this power.
 const SIZE_EXPONENT: f32 = 0.3;
 /// What is joined stays so until its probability is below this share of `min_probability`.
 const STAY: f32 = 0.6;
+/// On a camera with a floor map, a brief track does not become someone new at a lower probability than this.
+const SURELY_NOT_NEW: f32 = 0.15;
 /// A track is cut once it is less likely than this to be one person.
 const CUT: f32 = 0.5;
 /// A crop under a track's own id and of its very instant is someone else only below this: if
@@ -72,8 +76,7 @@ pub struct Standing {
     pub alone: bool,
     pub can_leave: bool,
     pub moves: u8,
-    /// The identities in its zone.
-    pub crowd: usize,
+    pub crops: u32,
 }
 
 /// The rule, and the probability that a link needs.
@@ -91,11 +94,11 @@ fn reluctance(moves: u8) -> f32 {
     FLIT_MARGIN * f32::from(moves).powi(2)
 }
 
-/// A crowd does not make it likelier that two people stand in one place.
-fn merge_margin(crowd: usize, pair: &Pair) -> f32 {
+/// Two that are seen in one place are merged as soon as that is likely.
+fn merge_margin(pair: &Pair) -> f32 {
     match pair.floor.is_some_and(|floor| floor.has_positions()) {
         true => 0.0,
-        false => MERGE_MARGIN * (crowd as f32 / CROWD).min(1.0),
+        false => MERGE_MARGIN,
     }
 }
 
@@ -123,7 +126,10 @@ impl Policy<'_> {
                 pair,
                 self.rule.ask(Question::FloorMerge, &inputs),
             ),
-            None => self.rule.ask(question, &pair.values()),
+            None => self
+                .rule
+                .ask(question, &pair.values())
+                .max(least_odds(pair)),
         }
     }
 
@@ -158,7 +164,7 @@ impl Policy<'_> {
         let better = weighing.answers.first().filter(|best| {
             let gain = staying.map_or(f32::MAX, |staying| best.log_odds - staying);
             let caution = match standing.alone {
-                true => merge_margin(standing.crowd, &best.candidate.evidence),
+                true => merge_margin(&best.candidate.evidence),
                 false => 0.0,
             };
             gain > MOVE_MARGIN + margin && self.admits(best.log_odds - margin - caution)
@@ -172,7 +178,11 @@ impl Policy<'_> {
             return Some((merge, rival_of(better)));
         }
         let misfit = staying.is_some_and(|staying| self.parts(staying + margin));
-        let leaves = standing.can_leave && (better.is_some() || misfit);
+        // Where a floor map says that a scrap is no one new, an identity of its own would be wrong too.
+        let has_no_home = standing.crops <= FIRST_CROPS
+            && weighing.asked_on_floor.is_some()
+            && weighing.new < SURELY_NOT_NEW;
+        let leaves = standing.can_leave && (better.is_some() || misfit && !has_no_home);
         leaves.then(|| assignment(standing.track, better, weighing))
     }
 
@@ -181,7 +191,6 @@ impl Policy<'_> {
         &self,
         own: IdentitySlot,
         candidates: &[Candidate],
-        crowd: usize,
         moves: impl Fn(&[TrackSlot]) -> u8,
     ) -> Option<Action> {
         let odds = |it: &Candidate| {
@@ -194,9 +203,9 @@ impl Policy<'_> {
         let all = candidates.iter().map(|it| (it, odds(it)));
         let (best, log_odds) = all.max_by(|a, b| a.1.total_cmp(&b.1))?;
         // A wrong merge spoils two identities, so it must be likelier than not at any setting.
-        let admitted = self.admits(
-            log_odds - merge_margin(crowd, &best.evidence) - reluctance(moves(&best.tracks)),
-        ) && log_odds > 0.0;
+        let admitted = self
+            .admits(log_odds - merge_margin(&best.evidence) - reluctance(moves(&best.tracks)))
+            && log_odds > 0.0;
         let lasts = || !self.parts(self.one_person(Question::Split, &best.evidence));
         (admitted && lasts()).then(|| Action::Merge {
             identities: [own, best.identity],

@@ -37,6 +37,10 @@ pub enum Question {
     FloorMerge,
     /// Is this track one person, before and after it changes company on another camera?
     FloorCut,
+    /// Is this track its person's first?
+    First,
+    /// Will its person turn out to have another identity too?
+    Elsewhere,
 }
 
 impl Question {
@@ -48,6 +52,8 @@ impl Question {
         Self::FloorMerge,
         Self::FloorCut,
     ];
+    /// Those that decide nothing, and are asked for reports and quality figures.
+    pub const CENSUS: [Self; 2] = [Self::First, Self::Elsewhere];
     pub const ORDINARY: [Self; 7] = [
         Self::Link,
         Self::Choice,
@@ -93,7 +99,7 @@ mod tests {
     fn the_bundled_rule_was_fitted_to_the_evidence_as_it_is_now() {
         let rule = Rule::bundled();
         assert_eq!(rule.format, FORMAT);
-        for question in Question::ORDINARY.into_iter().chain(Question::FLOOR) {
+        for question in [&Question::ORDINARY[..], &Question::FLOOR, &Question::CENSUS].concat() {
             let inputs = rule.networks[&question].inputs.iter();
             let fitted = Vec::from_iter(inputs.map(|input| input.name.clone()));
             assert_eq!(fitted, question.inputs(), "run `reidd fit-rule`");

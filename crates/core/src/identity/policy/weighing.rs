@@ -3,16 +3,18 @@
 //! Each candidate is first judged by itself, and then again beside the others. The probabilities
 //! need not sum to 1, since one person may be in the gallery twice.
 
-use super::floor::{Competition, FloorChoice, FloorCut, FloorMerge, FloorNovelty, doubted};
+use super::floor::{Competition, FloorChoice, FloorNovelty, doubted};
 use super::network::probability;
 use super::rule::{Question, Rule};
 use crate::identity::evidence::{
-    Candidate, Candidates, Continuation, Pair, Site, UNKNOWN, names, numbers,
+    Candidate, Candidates, Chain, Habits, Pair, Site, UNKNOWN, log_odds, names, numbers,
 };
 use crate::identity::gallery::IdentitySlot;
 
 /// The log odds that stand for a candidate who is not there.
-const NO_ONE: f32 = -10.0;
+pub(super) const NO_ONE: f32 = -10.0;
+/// The least log odds between two copies of a picture.
+const SAME_PICTURE: f32 = 3.0;
 
 numbers! {
     /// One candidate beside the others.
@@ -47,42 +49,39 @@ numbers! {
         commonness,
         /// From the best candidate's evidence.
         likeness,
-        samples,
         their_tracks,
         least_gap,
         traffic,
         bystanders,
         /// The least seconds between this track and any candidate.
         nearest_gap,
-    }
-}
-
-impl Question {
-    /// The names of the numbers that it is answered from.
-    pub fn inputs(self) -> Vec<String> {
-        match self {
-            Self::Link | Self::Merge | Self::Split => Pair::names(),
-            Self::Choice => Choice::names(),
-            Self::New => Novelty::names(),
-            Self::Cut | Self::Gather => Continuation::names(),
-            Self::Geometry => Competition::names(),
-            Self::FloorChoice => FloorChoice::names(),
-            Self::FloorNew => FloorNovelty::names(),
-            Self::FloorMerge => FloorMerge::names(),
-            Self::FloorCut => FloorCut::names(),
-        }
+        /// The solver's log odds that the track has a predecessor.
+        preceded,
+        /// The track's own samples, quality and noise.
+        own_samples,
+        own_quality,
+        own_noise,
     }
 }
 
 impl Choice {
     pub fn names() -> Vec<String> {
-        names(&[("choice", Self::NAMES), ("site", Site::NAMES)])
+        names(&[
+            ("choice", Self::NAMES),
+            ("chain", Chain::NAMES),
+            ("site", Site::NAMES),
+            ("habits", Habits::NAMES),
+        ])
     }
 }
 
 impl Novelty {
     pub fn names() -> Vec<String> {
-        names(&[("novelty", Self::NAMES), ("site", Site::NAMES)])
+        names(&[
+            ("novelty", Self::NAMES),
+            ("site", Site::NAMES),
+            ("habits", Habits::NAMES),
+        ])
     }
 }
 
@@ -123,6 +122,9 @@ impl Weighing {
         let Candidates {
             found,
             site,
+            habits,
+            own,
+            preceded,
             commonness,
             spread,
             partial,
@@ -133,7 +135,7 @@ impl Weighing {
             .collect();
         alone.sort_by(|a, b| b.0.total_cmp(&a.0));
         let odds: Vec<_> = alone.iter().map(|it| it.0).collect();
-        let with_site = |values: &[f32]| [values, &site.values()].concat();
+        let with_site = |values: &[f32]| [values, &site.values(), &habits.values()].concat();
 
         let [best, second, all] = summary(&odds, None);
         let evidence = alone.first().map(|it| &it.1.evidence);
@@ -144,7 +146,6 @@ impl Weighing {
             first: f32::from(first),
             commonness: commonness.unwrap_or(UNKNOWN),
             likeness: evidence.map_or(UNKNOWN, |it| it.likeness.likeness),
-            samples: evidence.map_or(UNKNOWN, |it| it.own.samples),
             their_tracks: evidence.map_or(UNKNOWN, |it| it.theirs.tracks),
             least_gap: evidence.map_or(UNKNOWN, |it| it.journey.least_gap),
             traffic: evidence.map_or(UNKNOWN, |it| it.journey.traffic),
@@ -153,6 +154,10 @@ impl Weighing {
                 .iter()
                 .map(|it| it.1.evidence.journey.least_gap)
                 .fold(UNKNOWN, f32::min),
+            preceded: preceded.map_or(UNKNOWN, log_odds),
+            own_samples: own.samples,
+            own_quality: own.quality,
+            own_noise: own.noise,
         };
         let asked = with_site(&novelty.values());
         let empty_zone = alone.is_empty() && site.identities == 0.0;
@@ -181,8 +186,11 @@ impl Weighing {
                 gain: pair.journey.gain,
                 companions: pair.journey.companions,
             };
-            let asked = with_site(&choice.values());
-            let mut log_odds = doubted(rule.ask(Question::Choice, &asked), &site);
+            let asked = with_site(&[&choice.values()[..], &pair.chain.values()].concat());
+            let mut log_odds = doubted(
+                rule.ask(Question::Choice, &asked).max(least_odds(pair)),
+                &site,
+            );
             if candidate.rival.is_some() {
                 // To be that person is not enough: it must have a better claim than the rival.
                 log_odds = log_odds.min(own);
@@ -290,6 +298,14 @@ impl Weighing {
     }
 }
 
+/// No data set shows one picture twice, so the rule has not learnt that it is one person.
+pub(super) fn least_odds(pair: &Pair) -> f32 {
+    match pair.likeness.is_same_picture() && pair.floor.is_none() {
+        true => SAME_PICTURE,
+        false => f32::NEG_INFINITY,
+    }
+}
+
 /// Two tracks seen at once compete for one place: one's odds are over 1 plus the other's.
 fn link_odds(rule: &Rule, candidate: &Candidate) -> f32 {
     let odds = rule.ask(Question::Link, &candidate.evidence.values());
@@ -299,7 +315,7 @@ fn link_odds(rule: &Rule, candidate: &Candidate) -> f32 {
 }
 
 /// Of falling log odds, but for one: the first, the second, and all together.
-fn summary(odds: &[f32], but: Option<usize>) -> [f32; 3] {
+pub(super) fn summary(odds: &[f32], but: Option<usize>) -> [f32; 3] {
     let others = odds.iter().enumerate().filter(|it| Some(it.0) != but);
     let mut others = others.map(|it| *it.1);
     let all = others.clone().map(f32::exp).sum::<f32>().ln().max(NO_ONE);

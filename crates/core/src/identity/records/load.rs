@@ -1,14 +1,15 @@
 //! From records of the newest format to the gallery. A record that does not fit the rest is damaged.
 
+use super::association::{load_association, load_histogram, load_zone_association};
 use super::floor::{load_overlap, load_spot, load_trail};
 use super::{RestoreError, decode, v2, v3};
 use crate::domain::{CropRef, Timestamp, TrackKey};
 use crate::identity::apply::{Editor, IdSource};
 use crate::identity::gallery::vector::Direction;
 use crate::identity::gallery::{
-    Appearance, Average, BINS, Camera, CameraIndex, CameraPair, Gallery, Histogram, Identity, Link,
-    Look, Origin, Path, Pin, Routes, Sample, Samples, Stage, Sum, Timeline, Track, Traffic, Trail,
-    Usual, Zone, ZoneRoutes,
+    Appearance, Average, Camera, CameraIndex, CameraPair, Gallery, Identity, Link, Look, Origin,
+    Path, Pin, Routes, Sample, Samples, Stage, Sum, Timeline, Track, Traffic, Trail, Usual, Zone,
+    ZoneRoutes,
 };
 
 pub fn editor(mut records: Vec<(v3::Key, Vec<u8>)>) -> Result<Editor, RestoreError> {
@@ -134,26 +135,32 @@ fn later_record(editor: &mut Editor, key: &v3::Key, value: &[u8]) -> Option<()> 
         (first < second && (second as usize) < editor.gallery().cameras.len()).then_some(())?;
         let pair = CameraPair(CameraIndex(first), CameraIndex(second));
         editor.add_overlap(pair, load_overlap(decode(value)?)?);
+    } else if let v3::Key::Association(key) = *key {
+        let slot = *editor.gallery().track_by_key.get(&key)?;
+        editor.set_association(slot, load_association(decode(value)?));
+    } else if let v3::Key::ZoneAssociation(name) = key {
+        let zone = editor
+            .gallery()
+            .zones
+            .iter()
+            .position(|zone| zone.name == *name)?;
+        *editor.zone_association_mut(zone) = load_zone_association(decode(value)?)?;
     }
     Some(())
-}
-
-fn histogram((bins, total): v2::Histogram) -> Option<Histogram> {
-    (bins.len() == BINS).then_some(Histogram { bins, total })
 }
 
 fn routes(node: v2::Node, cameras: usize) -> Option<Routes> {
     let link = |(to, (count, times)): (u32, _)| {
         let link = Link {
             count,
-            times: histogram(times)?,
+            times: load_histogram(times)?,
         };
         ((to as usize) < cameras).then_some((CameraIndex(to), link))
     };
     Some(Routes {
         tracks: node.departures,
         newcomers: node.newcomers,
-        onward: histogram(node.onward)?,
+        onward: load_histogram(node.onward)?,
         links: node.links.into_iter().map(link).collect::<Option<_>>()?,
     })
 }
@@ -161,7 +168,7 @@ fn routes(node: v2::Node, cameras: usize) -> Option<Routes> {
 fn zone(name: Option<String>, zone: v2::Zone) -> Option<Zone> {
     let [noise, spread, across, within, returns] =
         zone.averages.map(|(sum, weight)| Average { sum, weight });
-    let [elsewhere, again] = zone.routes.transits.map(histogram);
+    let [elsewhere, again] = zone.routes.transits.map(load_histogram);
     Some(Zone {
         name,
         routes: ZoneRoutes {
@@ -255,6 +262,7 @@ fn track(gallery: &Gallery, key: TrackKey, track: v2::Track) -> Option<Track> {
         is_scrap: false,
         traffic: track.traffic,
         commonness: track.commonness,
+        association: None,
         learnt: track.learnt,
         identity: match track.identity {
             Some(id) => Some(*gallery.identity_by_id.get(&id)?),

@@ -7,6 +7,7 @@
 //! meet only the newest, in `load` and `save`. Records of an older format are converted as they are
 //! read, and replaced by the next commit, all at once.
 
+mod association;
 mod floor;
 pub mod kinds;
 mod load;

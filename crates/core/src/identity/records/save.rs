@@ -1,11 +1,12 @@
 //! From the gallery to records of the newest format.
 
+use super::association::{save_association, save_histogram, save_zone_association};
 use super::floor::{save_overlap, save_spot, save_trail};
 use super::{encode, v2, v3};
 use crate::domain::CropRef;
 use crate::identity::apply::{Editor, Record};
 use crate::identity::gallery::{
-    Camera, Gallery, Histogram, Look, Origin, Pin, Routes, Sample, Stage, Timeline, Track, Zone,
+    Camera, Gallery, Look, Origin, Pin, Routes, Sample, Stage, Timeline, Track, Zone,
 };
 
 /// A record's key, and its value unless it is gone.
@@ -66,6 +67,19 @@ pub fn record(editor: &Editor, record: Record) -> (v3::Key, Option<Vec<u8>>) {
                 overlap.as_ref().map(encode),
             )
         }
+        Record::Association(key) => {
+            let found = gallery.track_by_key.get(&key);
+            let found = found.and_then(|&slot| gallery[slot].association.as_ref());
+            (
+                v3::Key::Association(key),
+                found.map(|found| encode(&save_association(found))),
+            )
+        }
+        Record::ZoneAssociation(name) => {
+            let found = gallery.zones.iter().find(|zone| zone.name == name);
+            let value = found.map(|zone| encode(&save_zone_association(&zone.association)));
+            (v3::Key::ZoneAssociation(name), value)
+        }
         Record::Track(key) => {
             let found = gallery.track_by_key.get(&key);
             (
@@ -87,18 +101,14 @@ fn camera(camera: &Camera) -> v2::Camera {
     }
 }
 
-fn histogram(histogram: &Histogram) -> v2::Histogram {
-    (histogram.bins.clone(), histogram.total)
-}
-
 fn node(routes: &Routes) -> v2::Node {
     let links = routes.links.iter();
     v2::Node {
         departures: routes.tracks,
         newcomers: routes.newcomers,
-        onward: histogram(&routes.onward),
+        onward: save_histogram(&routes.onward),
         links: links
-            .map(|(to, link)| (to.0, (link.count, histogram(&link.times))))
+            .map(|(to, link)| (to.0, (link.count, save_histogram(&link.times))))
             .collect(),
     }
 }
@@ -125,7 +135,7 @@ fn zone(zone: &Zone) -> v2::Zone {
     v2::Zone {
         routes: v2::Site {
             tracks: zone.routes.tracks,
-            transits: zone.routes.transits.each_ref().map(histogram),
+            transits: zone.routes.transits.each_ref().map(save_histogram),
         },
         averages: [usual.noise, usual.spread, across, within, zone.returns]
             .map(|it| (it.sum, it.weight)),

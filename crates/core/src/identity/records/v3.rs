@@ -1,9 +1,9 @@
-//! Format 3, frozen: never edit these types. It is format 2 with two more kinds of record, and the
+//! Format 3, frozen: never edit these types. It is format 2 with four more kinds of record, and the
 //! keys of the others are encoded as they were.
 
 use serde::{Deserialize, Serialize};
 
-use super::v2::View;
+use super::v2::{Histogram, View};
 use crate::domain::{IdentityId, Timestamp, TrackKey};
 
 /// Records are read in the order of their keys, so each comes after those that it refers to.
@@ -20,6 +20,8 @@ pub enum Key {
     Pins(IdentityId),
     Trail(TrackKey),
     Overlap(u32, u32),
+    Association(TrackKey),
+    ZoneAssociation(Option<String>),
 }
 
 /// A box's centre and size.
@@ -61,4 +63,37 @@ pub struct Overlap {
     pub search_from: Timestamp,
     pub map: Option<FloorMap>,
     pub former: Option<FloorMap>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Association {
+    pub predecessors: Vec<(TrackKey, f32)>,
+    pub preceded: f32,
+    pub followed: f32,
+    pub spread: f32,
+}
+
+/// Transit times, and the sum of their scores.
+pub type TransitCounts = (Histogram, f32);
+
+#[derive(Serialize, Deserialize)]
+pub struct Counts {
+    pub tracks: f32,
+    pub newcomers: f32,
+    pub log_samples: f32,
+    /// Each camera's number, tracks, newcomers and onward times.
+    pub cameras: Vec<(u32, f32, f32, Histogram)>,
+    pub links: Vec<([u32; 2], TransitCounts)>,
+    pub kinds: [TransitCounts; 2],
+    pub followed: [f32; 2],
+    pub expected: [f32; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ZoneAssociation {
+    pub past: Counts,
+    pub all: Counts,
+    pub solved_through: TrackKey,
+    pub window_tracks: u32,
+    pub window_seconds: f32,
 }

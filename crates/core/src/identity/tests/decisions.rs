@@ -134,3 +134,15 @@ fn an_unusable_embedding_changes_nothing() {
     }
     assert_eq!(site.records, before);
 }
+
+#[test]
+fn one_picture_sent_again_to_a_new_site_is_one_person() {
+    let mut site = Site::default();
+    for seconds in [0.0, 20.0, 40.0, 60.0] {
+        let mut copy = crop("a", "1", 1, 0.0);
+        (copy.time, copy.end) = (at(seconds), true);
+        site.show(copy);
+    }
+    site.act(Matcher::end_all_tracks);
+    assert_eq!(site.matcher.len(), 1, "{:?}", site.story());
+}

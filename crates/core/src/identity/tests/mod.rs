@@ -1,5 +1,6 @@
 //! The matcher on made-up embeddings, where it is plain who is who.
 
+mod association;
 mod corrections;
 mod crowds;
 mod decisions;

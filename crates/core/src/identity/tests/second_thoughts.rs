@@ -10,13 +10,17 @@ fn all_day() -> Settings {
     }
 }
 
-/// A track of one bad crop, and then four good ones.
+/// A track of one bad crop, and after a pause four good ones. That may also be taken for an id that has
+/// passed to someone else, and be cut, so this gives the track that ends up with the good crops.
 fn bad_start(site: &mut Site, shows: u64, person: u64) -> TrackKey {
     let mut first = crop("b", &person.to_string(), person, 20.0);
     blend(&mut first, shows, 0.8);
-    let key = site.show(first).track_key;
+    site.show(first);
     site.pass("b", person, 23.0);
-    key
+    match &site.events.last().unwrap().kind {
+        EventKind::TrackEnded(ended) => ended.track_key,
+        other => panic!("{other:?}"),
+    }
 }
 
 #[test]
@@ -27,7 +31,7 @@ fn a_track_that_began_with_a_bad_crop_is_merged_with_the_probability_that_admitt
     };
     let mut site = Site::seasoned(settings);
     let (first, second) = (site.pass("a", 1, 0.0), bad_start(&mut site, 77, 1));
-    assert_eq!(site.story()[2..], ["created", "merged", "ended"]);
+    assert_eq!(site.story()[2..4], ["created", "merged"]);
     assert!(site.same(first, second));
     assert!(
         matches!(&site.events[3].kind, EventKind::Merged(merge) if merge.probability.get() >= 0.8)
@@ -39,7 +43,7 @@ fn a_track_that_turns_out_to_be_someone_else_is_reassigned() {
     let mut site = Site::seasoned(Settings::default());
     let (_, other) = (site.pass("a", 1, 0.0), site.pass("a", 2, 5.0));
     let track = bad_start(&mut site, 1, 2);
-    assert_eq!(site.story()[4..], ["matched", "reassigned", "ended"]);
+    assert_eq!(site.story()[4..6], ["matched", "reassigned"]);
     assert!(site.same(track, other));
 }
 

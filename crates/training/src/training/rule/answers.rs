@@ -33,12 +33,12 @@ fn share_of_second_thoughts(question: Question) -> f32 {
         Question::Link | Question::Choice | Question::FloorChoice | Question::Geometry => 0.35,
         Question::New | Question::FloorNew => 0.1,
         Question::Merge | Question::Split | Question::Cut | Question::Gather => 1.0,
-        Question::FloorMerge | Question::FloorCut => 1.0,
+        Question::FloorMerge | Question::FloorCut | Question::First | Question::Elsewhere => 1.0,
     }
 }
 
 /// The commonest of some people, and how often they come. Of equals it is the lowest.
-fn commonest(people: impl IntoIterator<Item = usize>) -> (usize, usize) {
+pub fn commonest(people: impl IntoIterator<Item = usize>) -> (usize, usize) {
     let mut people = Vec::from_iter(people);
     people.sort_unstable();
     let runs = people.chunk_by(|a, b| a == b).rev();
@@ -113,6 +113,7 @@ impl Truth {
                 f32::from(live.all(|key| *key == asked.own[0]))
             }
             Question::Gather => f32::from(own == shown),
+            Question::First | Question::Elsewhere => unreachable!("they are answered at the end"),
             Question::Cut | Question::FloorCut => {
                 let crops = &self.tracks[&asked.own[0]].0;
                 let (before, after) =
@@ -141,7 +142,10 @@ pub fn examples(site: Site, rule: &Arc<Rule>, wanted: &[Question], dice: &mut Di
             truth.add_crop(cut.map_or(key, |cut| cut.0), time, shown);
         }
         let mut followed = 0;
-        let mut questions = matcher.take_asked().into_iter().peekable();
+        let asked = matcher.take_asked().into_iter();
+        let mut questions = asked
+            .filter(|it| !Question::CENSUS.contains(&it.question))
+            .peekable();
         while let Some(asked) = questions.next() {
             events[followed..asked.events]
                 .iter()

@@ -10,7 +10,10 @@ use crate::linalg::product_f32;
 const BATCH: usize = 256;
 const RATE: f32 = 0.004;
 /// Draws the weights towards zero, so that the network stays smooth where examples are few.
-const DECAY: f32 = 0.05;
+pub const DECAY: f32 = 0.05;
+/// The numbers that describe a whole site get up to this much noise, in standard deviations. Otherwise
+/// a network would know each drawn site by them, and learn its people instead of its kind.
+const SITE_NOISE: f32 = 0.45;
 /// The weights are kept to this many steps in 1, which keeps the file small.
 const PRECISION: f32 = 1e4;
 
@@ -78,7 +81,13 @@ fn weights(layer: &Layer) -> ndarray::ArrayView2<'_, f32> {
 }
 
 /// Takes so many passes over the examples, with a rate that rises at first and then falls to nothing.
-pub fn descend(network: &mut Network, examples: &mut [&Example], passes: usize, dice: &mut Dice) {
+pub fn descend(
+    network: &mut Network,
+    examples: &mut [&Example],
+    passes: usize,
+    decay: f32,
+    dice: &mut Dice,
+) {
     let blank = |values: &[f32]| Moments(vec![[0.0; 2]; values.len()]);
     let mut moments = Vec::from_iter(
         network
@@ -92,7 +101,7 @@ pub fn descend(network: &mut Network, examples: &mut [&Example], passes: usize, 
         for batch in examples.chunks(BATCH) {
             step += 1.0;
             let rate = RATE * f32::min(step / 500.0, 1.0) * (1.0 - step / steps);
-            let (mut inputs, mut error) = forward(network, batch);
+            let (mut inputs, mut error) = forward(network, batch, dice);
             for (layer, moments) in network.layers.iter_mut().zip(&mut moments).rev() {
                 let input = inputs.pop().expect("one for each layer");
                 let gradient = product_f32(input.t(), error.view());
@@ -103,7 +112,7 @@ pub fn descend(network: &mut Network, examples: &mut [&Example], passes: usize, 
                     error = product_f32(error.view(), weights(layer).t());
                     error.zip_mut_with(&input, |error, &value| *error *= f32::from(value > 0.0));
                 }
-                moments.0.step(&mut layer.weights, &gradient, rate, DECAY);
+                moments.0.step(&mut layer.weights, &gradient, rate, decay);
             }
         }
     }
@@ -114,11 +123,24 @@ pub fn descend(network: &mut Network, examples: &mut [&Example], passes: usize, 
 }
 
 /// Each layer's input, one row an example, and the gradient of the loss by the log odds.
-fn forward(network: &Network, batch: &[&Example]) -> (Vec<Array2<f32>>, Array2<f32>) {
+fn forward(
+    network: &Network,
+    batch: &[&Example],
+    dice: &mut Dice,
+) -> (Vec<Array2<f32>>, Array2<f32>) {
     let mut standard = Vec::with_capacity(batch.len() * network.inputs.len());
     for example in batch {
         let inputs = network.inputs.iter().zip(&example.values);
         standard.extend(inputs.map(|(input, &value)| input.standardise(value)));
+    }
+    for (place, input) in network.inputs.iter().enumerate() {
+        if input.name.starts_with("site.") || input.name.starts_with("habits.") {
+            let column = standard
+                .iter_mut()
+                .skip(place)
+                .step_by(network.inputs.len());
+            column.for_each(|value| *value += dice.between(-SITE_NOISE, SITE_NOISE));
+        }
     }
     let shape = (batch.len(), network.inputs.len());
     let (mut values, mut inputs) = (

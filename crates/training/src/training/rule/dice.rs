@@ -1,7 +1,7 @@
 //! Seeded chance, in the few forms that drawing a site needs.
 
 use rand::rngs::ChaCha8Rng;
-use rand::seq::SliceRandom;
+use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 
 pub struct Dice(ChaCha8Rng);
@@ -49,6 +49,10 @@ impl Dice {
 
     pub fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
         &items[self.below(items.len())]
+    }
+
+    pub fn pick_weighted<'a, T>(&mut self, items: &'a [T], weight: fn(&T) -> f32) -> Option<&'a T> {
+        items.choose_weighted(&mut self.0, weight).ok()
     }
 
     pub fn shuffle<T>(&mut self, items: &mut [T]) {

@@ -5,18 +5,24 @@
 //! the true answers to what it was asked. The first round runs under plain thresholds.
 //!
 //! The ordinary questions are fitted first. Those about overlapping cameras take their answers as
-//! inputs, and are fitted afterwards on sites of their own.
+//! inputs, and are fitted afterwards on sites of their own. Last comes the head count, which decides nothing.
 
 mod answers;
 mod descent;
 mod dice;
+mod false_alarms;
+mod headcount;
 mod lens;
 mod optics;
+mod outcome;
+mod passing;
 mod people;
+mod producer;
 mod scene;
 mod shot;
 mod sites;
 mod tracker;
+mod trial;
 mod video;
 
 use std::collections::BTreeMap;
@@ -26,16 +32,21 @@ use rayon::prelude::*;
 
 use crate::domain::Progress;
 use crate::identity::{Input, Layer, Network, Question, RULE_FORMAT, Rule};
+use crate::report::Estimator;
 use answers::Examples;
 use dice::Dice;
+use outcome::{Outcome, Recording};
 pub use people::{Labelled, People};
 use sites::Site;
+pub use trial::{Figures, Trial};
 
 /// A network is fitted to the examples of so many of the latest rounds.
 const REMEMBERED: usize = 3;
 /// From this round on, [`Question::Link`] stays as it is. Two other questions take its answers as
 /// evidence, and can only be fitted to those that it really gives.
 const LINK_SETTLED: usize = 4;
+/// The head count is fitted on new sites, as many as these shares of the rule's two kinds.
+const COUNTED_SHARES: [f32; 2] = [0.3, 0.5];
 /// It takes as many passes over them as make this many examples, within these bounds.
 const SEEN: usize = 20_000_000;
 const PASSES: (usize, usize) = (2, 12);
@@ -50,6 +61,7 @@ fn hidden(question: Question) -> &'static [usize] {
         Question::FloorChoice => &[32, 16],
         Question::FloorMerge => &[32, 16],
         Question::Geometry | Question::FloorNew | Question::FloorCut => &[8, 8],
+        Question::First | Question::Elsewhere => &[24, 12],
     }
 }
 
@@ -59,7 +71,8 @@ fn threshold(question: Question) -> Network {
         Question::Link | Question::Merge => (&[("likeness.likeness", 10.0)], -4.5),
         Question::Split => (&[("likeness.likeness", 10.0)], -1.5),
         Question::Choice => (&[("choice.odds", 1.0)], 0.0),
-        Question::New | Question::FloorNew => (&[("novelty.best", -1.0)], 0.0),
+        Question::New | Question::FloorNew | Question::First => (&[("novelty.best", -1.0)], 0.0),
+        Question::Elsewhere => (&[("census.best_other", 1.0)], 0.0),
         Question::Cut => (&[("continuity.likeness", 10.0)], 0.0),
         Question::Gather => (&[("continuity.likeness", 10.0)], -5.5),
         Question::Geometry => (&[("floor.score", 3.0)], -1.0),
@@ -90,6 +103,7 @@ fn threshold(question: Question) -> Network {
 /// A rule, and for each question its loss on sites that it had not been fitted to.
 pub struct Fitted {
     pub rule: Rule,
+    pub estimator: Estimator,
     pub losses: BTreeMap<Question, f64>,
 }
 
@@ -123,19 +137,84 @@ pub fn fit(
     overlapping_sites: usize,
     progress: &dyn Progress,
 ) -> Fitted {
-    let (mut rule, mut losses) = (Rule::clone(&Rule::bundled()), BTreeMap::new());
-    rule.networks
-        .extend(Question::FLOOR.map(|question| (question, threshold(question))));
+    let mut fitted = Fitted {
+        rule: Rule::clone(&Rule::bundled()),
+        estimator: Estimator::clone(&Estimator::latest()),
+        losses: BTreeMap::new(),
+    };
+    start_afresh(&mut fitted.rule, &Question::FLOOR);
     if let Some(sites) = sites {
-        rule.format = RULE_FORMAT;
-        rule.data = sets.iter().map(|set| set.name.clone()).collect();
-        rule.networks
-            .extend(Question::ORDINARY.map(|question| (question, threshold(question))));
-        rule.sites = ORDINARY.fit(sets, sites, &mut rule, &mut losses, progress);
+        (fitted.rule.format, fitted.rule.data) = (RULE_FORMAT, names(sets));
+        start_afresh(&mut fitted.rule, &Question::ORDINARY);
+        start_afresh(&mut fitted.rule, &Question::CENSUS);
+        fitted.rule.sites = ORDINARY.fit(sets, sites, &mut fitted, progress);
     }
-    rule.overlapping_sites =
-        OVERLAPPING.fit(sets, overlapping_sites, &mut rule, &mut losses, progress);
-    Fitted { rule, losses }
+    fitted.rule.overlapping_sites = OVERLAPPING.fit(sets, overlapping_sites, &mut fitted, progress);
+    if sites.is_some() {
+        let mut outcomes = outcomes_to_count(sets, &fitted.rule, progress);
+        fitted.estimator = headcount::fit(&mut outcomes, &mut fitted.rule);
+    }
+    fitted
+}
+
+fn start_afresh(rule: &mut Rule, questions: &[Question]) {
+    let thresholds = questions
+        .iter()
+        .map(|&question| (question, threshold(question)));
+    rule.networks.extend(thresholds);
+}
+
+/// Fits a rule without each data set in turn, and scores it on that set. There must be two or more.
+pub fn leave_each_out(
+    sets: &[People],
+    sites: usize,
+    overlapping_sites: usize,
+    progress: &dyn Progress,
+) -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for name in names(sets) {
+        let (own, others): (Vec<_>, Vec<_>) =
+            sets.iter().cloned().partition(|set| set.name == name);
+        let fitted = fit(&others, Some(sites), overlapping_sites, progress);
+        trials.extend(own.iter().map(|people| Trial::of(people, &fitted)));
+    }
+    trials
+}
+
+/// The data sets' names, each once.
+pub fn names(sets: &[People]) -> Vec<String> {
+    let mut names = Vec::new();
+    for set in sets {
+        if !names.contains(&set.name) {
+            names.push(set.name.clone());
+        }
+    }
+    names
+}
+
+/// Runs new sites of both kinds to their end. Half of those with a tracker get false alarms.
+fn outcomes_to_count(sets: &[People], rule: &Rule, progress: &dyn Progress) -> Vec<Outcome> {
+    let mut draws = Vec::new();
+    let stages = [
+        (ORDINARY, rule.sites),
+        (OVERLAPPING, rule.overlapping_sites),
+    ];
+    for ((stage, drawn), share) in stages.into_iter().zip(COUNTED_SHARES) {
+        let seeds = (drawn as u64..).take((share * drawn as f32).ceil() as usize);
+        draws.extend(seeds.map(|seed| (stage.draw, seed)));
+    }
+    progress.begin("The head count", draws.len());
+    let rule = Arc::new(rule.clone());
+    let outcomes = draws.into_par_iter().filter_map(|(draw, seed)| {
+        progress.advance(1);
+        let (mut site, dice) = (draw(sets, seed), &mut Dice::new(!seed));
+        if site.is_tracked && dice.chance(0.5) {
+            false_alarms::add(&mut site.shots, dice);
+        }
+        site.can_be_counted()
+            .then(|| Outcome::of(Recording::of(site, &rule)))
+    });
+    outcomes.collect()
 }
 
 impl Stage {
@@ -144,8 +223,7 @@ impl Stage {
         &self,
         sets: &[People],
         sites: usize,
-        rule: &mut Rule,
-        losses: &mut BTreeMap<Question, f64>,
+        Fitted { rule, losses, .. }: &mut Fitted,
         progress: &dyn Progress,
     ) -> usize {
         let (mut rounds, mut drawn) = (Vec::<Examples>::new(), 0);
@@ -206,5 +284,5 @@ fn refit(question: Question, network: &mut Network, rounds: &[Examples], round: 
         *network = descent::untrained(question.inputs(), hidden(question), &examples, dice);
     }
     let passes = (SEEN / examples.len()).clamp(PASSES.0, PASSES.1);
-    descent::descend(network, &mut examples, passes, dice);
+    descent::descend(network, &mut examples, passes, descent::DECAY, dice);
 }

@@ -10,6 +10,8 @@ use crate::identity::vector::{add_scaled, normalise};
 
 /// A person's crops on one camera are one pass, unless they are further apart than this.
 const PASS_SECONDS: f64 = 30.0;
+/// A set that a network embedded is drawn this often, against one that the default features did.
+const NETWORK_WEIGHT: f32 = 0.25;
 
 /// One labelled crop. People and cameras are numbered from 0.
 pub struct Labelled {
@@ -37,6 +39,7 @@ impl Pass {
     }
 }
 
+#[derive(Clone)]
 pub struct Person {
     pub mean: Vec<f32>,
     /// In order of time.
@@ -44,8 +47,12 @@ pub struct Person {
 }
 
 /// One data set.
+#[derive(Clone)]
 pub struct People {
+    /// A data set that is embedded by several models has the same name each time.
     pub name: String,
+    /// Whether a neural network embedded it.
+    pub by_network: bool,
     /// Whether its times are real. If not, a pass's crops are a second apart.
     pub timed: bool,
     pub mean: Vec<f32>,
@@ -66,7 +73,7 @@ pub fn mean_of<'a>(vectors: impl IntoIterator<Item = &'a Vec<f32>>) -> Vec<f32> 
 
 impl People {
     /// Crops with times must be in their order.
-    pub fn new(name: String, mut crops: Vec<Labelled>) -> Self {
+    pub fn new(name: String, by_network: bool, mut crops: Vec<Labelled>) -> Self {
         crops
             .iter_mut()
             .for_each(|crop| normalise(&mut crop.embedding));
@@ -90,11 +97,28 @@ impl People {
         all.sort_by_key(|person| std::cmp::Reverse(person.passes.len()));
         Self {
             name,
+            by_network,
             timed,
             mean,
             cameras,
             all,
         }
+    }
+
+    /// One of the sets that suit, if any does.
+    pub fn pick<'a>(
+        sets: &'a [Self],
+        suits: impl Fn(&Self) -> bool,
+        dice: &mut Dice,
+    ) -> Option<&'a Self> {
+        let suitable = Vec::from_iter(sets.iter().filter(|set| suits(set)));
+        let weight = |set: &&Self| if set.by_network { NETWORK_WEIGHT } else { 1.0 };
+        dice.pick_weighted(&suitable, weight).copied()
+    }
+
+    /// Whether it shows how someone's crops change within one pass, which drawn video needs.
+    pub fn has_long_passes(&self) -> bool {
+        self.all[0].passes.iter().any(|pass| pass.crops.len() > 2)
     }
 
     /// So many people, none twice, from among the first `among`.

@@ -1,118 +1,83 @@
 //! Draws sites at random, and lays real passes out in time on those where a track has few crops.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use super::dice::Dice;
-use super::optics::Optics;
+use super::passing;
 use super::people::{Pass, People};
+use super::producer::Producer;
 use super::shot::Shot;
 use super::video;
 use crate::identity::{MatcherPart, Settings};
+
+/// See [`Site::can_be_counted`].
+const MOST_RETURNS: f32 = 0.15;
 
 pub struct Site {
     pub settings: Settings,
     /// In capture order.
     pub shots: Vec<Shot>,
+    /// Whether its crops come from a drawn detector and tracker, which gives their positions.
+    pub is_tracked: bool,
 }
 
 impl Site {
     /// The same seed always gives the same site.
     pub fn draw(sets: &[People], seed: u64) -> Self {
         let dice = &mut Dice::new(seed);
-        let timed = Vec::from_iter(sets.iter().filter(|set| set.timed));
-        let (kind, any) = (dice.between(0.0, 1.0), dice.pick(sets));
-        let (mut shots, all_day) = match kind {
-            ..0.25 => (video::draw(any, dice), false),
-            ..0.45 => (invented(any, dice), dice.chance(0.5)),
-            _ if timed.is_empty() => (invented(any, dice), dice.chance(0.5)),
-            ..0.84 => (day(dice.pick::<&People>(&timed), dice), dice.chance(0.9)),
-            _ => (
-                recorded(dice.pick::<&People>(&timed), dice),
-                dice.chance(0.1),
-            ),
+        let any = People::pick(sets, |_| true, dice).expect("there is a set");
+        let timed = People::pick(sets, |set| set.timed, dice);
+        let long = People::pick(sets, People::has_long_passes, dice);
+        let (shots, all_day) = match (dice.between(0.0, 1.0), timed, long) {
+            (..0.19, _, Some(set)) => (video::draw(set, dice), false),
+            (0.19..0.47, Some(set), _) => (day(set, dice), dice.chance(0.9)),
+            (0.47..0.55, Some(set), _) => (recorded(set, dice), dice.chance(0.1)),
+            (0.64..0.8, _, _) => (passing::draw(any, dice), dice.chance(0.1)),
+            (0.8..0.88, _, Some(set)) => (passing::draw(set, dice), dice.chance(0.1)),
+            (0.88.., _, _) => (passing::draw_first_minutes(any, dice), false),
+            _ => (invented(long.unwrap_or(any), dice), dice.chance(0.5)),
         };
-        shots.sort_by_key(|shot| shot.crop.time);
         let mut settings = Settings::default();
         settings.without = vec![MatcherPart::Overlaps];
         if all_day {
             settings.retention = Duration::from_secs(24 * 3600);
             settings.max_age = settings.retention;
         }
-        Self { settings, shots }
+        Self::new(settings, shots)
+    }
+
+    pub fn new(settings: Settings, mut shots: Vec<Shot>) -> Self {
+        shots.sort_by_key(|shot| shot.crop.time);
+        let is_tracked = shots.iter().any(|shot| shot.crop.position.is_some());
+        Self {
+            settings,
+            shots,
+            is_tracked,
+        }
+    }
+
+    /// Whether few people come back once they are forgotten. Those who do are rightly counted again,
+    /// so where many do, the number of people is not what a report should give.
+    pub fn can_be_counted(&self) -> bool {
+        let (mut last_seen, mut returns) = (HashMap::new(), 0);
+        for Shot { person, crop } in &self.shots {
+            let last = last_seen.insert(person, crop.time);
+            returns +=
+                usize::from(last.is_some_and(|last| last + self.settings.retention < crop.time));
+        }
+        returns as f32 <= MOST_RETURNS * last_seen.len() as f32
     }
 
     /// Cameras around one floor; or a recording, whose cameras may overlap but give no positions.
     pub fn draw_overlapping(sets: &[People], seed: u64) -> Self {
         let dice = &mut Dice::new(seed);
-        let people = dice.pick(sets);
-        let mut shots = match people.timed && dice.chance(0.15) {
+        let people = People::pick(sets, People::has_long_passes, dice).unwrap_or(&sets[0]);
+        let shots = match people.timed && dice.chance(0.15) {
             true => recorded(people, dice),
             false => video::draw_overlapping(people, dice),
         };
-        shots.sort_by_key(|shot| shot.crop.time);
-        Self {
-            settings: Settings::default(),
-            shots,
-        }
-    }
-}
-
-/// Turns passes into the crops that one kind of producer would send.
-struct Producer<'a> {
-    optics: Optics<'a>,
-    /// It sends one crop a track; it says when a track ends.
-    snapshots: bool,
-    ends: bool,
-    /// The chance that it gives a track the id of the camera's last.
-    reuse: f32,
-    /// Each track's camera, start and end, and its crops.
-    tracks: Vec<(usize, f64, f64, Vec<Shot>)>,
-}
-
-impl<'a> Producer<'a> {
-    fn draw(people: &'a People, cameras: usize, plain: f32, dice: &mut Dice) -> Self {
-        Self {
-            optics: Optics::draw(people, cameras, dice.chance(plain), dice),
-            snapshots: dice.chance(0.3),
-            ends: dice.chance(0.3),
-            reuse: dice.sometimes(0.1, 0.0, 0.3),
-            tracks: Vec::new(),
-        }
-    }
-
-    /// Shows a person on a camera, with the crops of a pass that is moved to begin at `start`.
-    fn show(&mut self, person: usize, camera: usize, pass: &Pass, start: f64, dice: &mut Dice) {
-        let (look, light) = (self.optics.person(person), self.optics.light(camera, dice));
-        let crops = if self.snapshots {
-            &pass.crops[pass.crops.len() / 2..][..1]
-        } else {
-            &pass.crops
-        };
-        let time = |seconds: f64| start + seconds - pass.start();
-        let shot = |(seconds, change): &(f64, Vec<f32>)| {
-            let embedding = self.optics.see(&look, change, &light, dice);
-            Shot::new(person, camera, time(*seconds), embedding, light.quality)
-        };
-        let shots = crops.iter().map(shot).collect();
-        self.tracks.push((camera, start, time(pass.end()), shots));
-    }
-
-    fn finish(mut self, dice: &mut Dice) -> Vec<Shot> {
-        self.tracks.sort_by(|a, b| {
-            (a.0, a.1)
-                .partial_cmp(&(b.0, b.1))
-                .expect("times are numbers")
-        });
-        let (mut all, mut id, mut free_from) = (Vec::new(), 0, 0.0);
-        for (_, start, end, mut shots) in self.tracks {
-            id += usize::from(start <= free_from || !dice.chance(self.reuse));
-            free_from = end;
-            if let Some(last) = shots.last_mut() {
-                last.crop.end = self.ends;
-            }
-            all.extend(shots.into_iter().map(|shot| shot.tracked(id, None)));
-        }
-        all
+        Self::new(Settings::default(), shots)
     }
 }
 
@@ -137,8 +102,14 @@ fn recorded(people: &People, dice: &mut Dice) -> Vec<Shot> {
         dice.sometimes(0.2, 0.5, 0.97),
         dice.sometimes(0.25, 0.2, 0.9),
     );
+    let period = some_period(people, dice);
     for person in people.draw(count, everyone, dice) {
-        let mut passes = &people.all[person].passes[..];
+        let passes = &people.all[person].passes;
+        let [from, to] = period.map(|time| passes.partition_point(|pass| pass.start() < time));
+        let mut passes = &passes[from..to];
+        if passes.is_empty() {
+            continue;
+        }
         if dice.chance(passing) {
             passes = std::slice::from_ref(dice.pick(passes));
         }
@@ -154,6 +125,15 @@ fn recorded(people: &People, dice: &mut Dice) -> Vec<Shot> {
         }
     }
     producer.finish(dice)
+}
+
+/// From a tenth of a recording to all of it. Several short sites teach more than one long one.
+fn some_period(people: &People, dice: &mut Dice) -> [f64; 2] {
+    let passes = people.all.iter().flat_map(|person| &person.passes);
+    let whole = passes.map(Pass::end).fold(0.0, f64::max);
+    let share = dice.scale(0.1, 1.0);
+    let start = dice.between(0.0, 1.0 - share);
+    [start, start + share].map(|share| f64::from(share) * whole)
 }
 
 /// Regulars take real walks at invented times, and each visitor comes once.
