@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 3600, value_parser = clap::value_parser!(u32).range(6..=20_000))]
     sites: u32,
     /// The number of sites with overlapping cameras to draw after those
-    #[arg(long, value_name = "N", default_value_t = 400, value_parser = clap::value_parser!(u32).range(4..=20_000))]
+    #[arg(long, value_name = "N", default_value_t = 560, value_parser = clap::value_parser!(u32).range(4..=20_000))]
     overlapping_sites: u32,
     /// Keep the bundled rule's other networks, and fit only those for overlapping cameras
     #[arg(long, conflicts_with = "sites")]

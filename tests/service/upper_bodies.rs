@@ -79,17 +79,15 @@ fn real_upper_bodies_are_recognised() {
     assert!(recognised >= 360, "{recognised} of 400");
 }
 
-/// The classifier was fitted on these, so this shows only that its weights suit its features.
 #[test]
-#[ignore = "needs VIPeR in REIDD_DATA"]
+#[ignore = "needs PRID 2011 in REIDD_DATA"]
 fn whole_people_in_wide_crops_are_mostly_left_alone() {
-    let data = std::env::var_os("REIDD_DATA").expect("REIDD_DATA is not set");
-    let files = std::fs::read_dir(Path::new(&data).join("viper/cam_a")).unwrap();
-    let people = Vec::from_iter(files.map(|file| image::open(file.unwrap().path()).unwrap()));
+    let people = [prid("a"), prid("b")].concat();
     let mistaken = people
         .iter()
-        .filter(|person| is_taken_for_upper_body(person));
-    assert!(5 * mistaken.count() < people.len());
+        .filter(|person| is_taken_for_upper_body(person))
+        .count();
+    assert!(mistaken <= 80, "{mistaken} of 400");
 }
 
 /// Embeddings less their mean, which takes off their camera's light, at unit length.

@@ -121,11 +121,19 @@ fn the_terrace_by_a_real_tracker() {
     assert_as_published(score, "accuracy.md", "`terrace-knocked`");
     assert!(overlaps[0]["error"].as_f64().unwrap() < 0.04, "{overlaps}");
 
-    // With no positions the score swings with the order of the crops, so it is held to its gain.
-    let [(learnt, _), (unlearnt, _)] = [&[][..], &["--without=overlaps"]]
-        .map(|options| terrace.replay(options, |row, _| row.position.clear()).1);
+    // With no positions the score swings with the order of the crops, so it is a mean over clocks.
+    let [learnt, unlearnt] = [&[][..], &["--without=overlaps"]].map(|options| {
+        let scores = [-0.6, -0.2, 0.2, 0.6].map(|offset| {
+            let (_, (idf1, _)) = terrace.replay(options, |row, _| {
+                row.position.clear();
+                row.time += offset * f64::from(row.camera == "c1");
+            });
+            idf1
+        });
+        scores.iter().sum::<f64>() / scores.len() as f64
+    });
     assert!(
-        learnt >= unlearnt + 10.0,
+        learnt >= 70.0 && learnt > unlearnt,
         "{learnt:.1} against {unlearnt:.1}"
     );
 }

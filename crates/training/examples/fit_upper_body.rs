@@ -26,6 +26,10 @@ const CUTS: [(std::ops::RangeInclusive<f32>, bool); 4] = [
 /// Boxes are tighter from some detectors, so up to this share goes from each side and from the top.
 const SIDE_MARGIN: f32 = 0.1;
 const TOP_MARGIN: f32 = 0.04;
+/// Boxes are looser from others, so half of the crops get up to this share more on each side, and
+/// above and below.
+const SIDE_PADDING: f32 = 0.25;
+const END_PADDING: f32 = 0.06;
 /// The penalty on the squared weights, against the summed loss.
 const RIDGE: f32 = 2.0;
 /// Gradient descent with momentum.
@@ -33,14 +37,41 @@ const STEPS: usize = 500;
 const RATE: f32 = 1.0;
 const MOMENTUM: f32 = 0.95;
 
+/// A random number of pixels, up to a share of a side.
+fn margin(most: f32, side: u32, rng: &mut ChaCha8Rng) -> u32 {
+    (rng.random_range(0.0..most) * side as f32) as u32
+}
+
+fn tightened(whole: &RgbImage, rng: &mut ChaCha8Rng) -> RgbImage {
+    let (width, height) = whole.dimensions();
+    let [left, right] = [width; 2].map(|side| margin(SIDE_MARGIN, side, rng));
+    let top = margin(TOP_MARGIN, height, rng);
+    imageops::crop_imm(whole, left, top, width - left - right, height - top).to_image()
+}
+
+/// The pixels at the edges stand for the background.
+fn loosened(whole: &RgbImage, rng: &mut ChaCha8Rng) -> RgbImage {
+    let (width, height) = whole.dimensions();
+    let [left, right] = [width; 2].map(|side| margin(SIDE_PADDING, side, rng));
+    let [top, bottom] = [height; 2].map(|side| margin(END_PADDING, side, rng));
+    RgbImage::from_fn(left + width + right, top + height + bottom, |x, y| {
+        let x = x.saturating_sub(left).min(width - 1);
+        let y = y.saturating_sub(top).min(height - 1);
+        whole[(x, y)]
+    })
+}
+
 /// The top of a crop, with margins and a mirroring at random.
 fn cut(crop: &Crop, share: f32, rng: &mut ChaCha8Rng) -> Crop {
-    let (width, height) = (crop.width(), crop.height());
-    let mut margin = |most: f32, side: u32| (rng.random_range(0.0..most) * side as f32) as u32;
-    let (left, right) = (margin(SIDE_MARGIN, width), margin(SIDE_MARGIN, width));
-    let (top, bottom) = (margin(TOP_MARGIN, height), (share * height as f32) as u32);
-    let whole = RgbImage::from_raw(width, height, crop.rgb().to_vec()).expect("a crop is RGB");
-    let part = imageops::crop_imm(&whole, left, top, width - left - right, bottom - top).to_image();
+    let whole = RgbImage::from_raw(crop.width(), crop.height(), crop.rgb().to_vec());
+    let whole = whole.expect("a crop is RGB");
+    let boxed = if rng.random() {
+        tightened(&whole, rng)
+    } else {
+        loosened(&whole, rng)
+    };
+    let height = (share * boxed.height() as f32) as u32;
+    let part = imageops::crop_imm(&boxed, 0, 0, boxed.width(), height).to_image();
     let part = Crop::from_rgb(part.width(), part.height(), part.into_raw());
     if rng.random() { part.flipped() } else { part }
 }

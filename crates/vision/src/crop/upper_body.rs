@@ -19,8 +19,8 @@ const USUAL_SHAPE: f32 = 0.52;
 const WIDE_SHAPE: f32 = 0.72;
 const WIDEST_SHAPE: f32 = 1.5;
 /// The log odds of an upper body at the first two shapes, before its pixels are looked at.
-const USUAL_LOG_ODDS: f32 = -4.0;
-const WIDE_LOG_ODDS: f32 = 1.0;
+const USUAL_LOG_ODDS: f32 = -8.0;
+const WIDE_LOG_ODDS: f32 = -0.5;
 /// The share of a person's height that is above the waist. A shape says little more, since whole
 /// people's boxes vary from a third to a half as wide as high. Too high a guess does the least harm.
 const ABOVE_WAIST: f32 = 0.55;

@@ -44,7 +44,7 @@ impl Edge {
         let mut ranked = Vec::with_capacity(window.tracks.len());
         for (earlier, other) in window.tracks.iter().enumerate() {
             if other.order() < track.order() {
-                let seconds = track.transit_from(other).abs().max(SOON_SECONDS);
+                let seconds = gallery.transit(other, track).abs().max(SOON_SECONDS);
                 let penalty = RETURN_PENALTY * f32::from(other.camera == track.camera);
                 let promise = SCORE_WEIGHT * window.rough_score(row, earlier) - seconds.ln();
                 ranked.push((promise - penalty, earlier));
@@ -58,7 +58,7 @@ impl Edge {
         let edge = |(_, earlier): (f32, usize)| {
             let other = window.tracks[earlier];
             let (seconds, stated) = (
-                track.transit_from(other),
+                gallery.transit(other, track),
                 gallery.stated(other.camera, track.camera),
             );
             if gallery.keeps_apart(other, track) || stated.is_some_and(|(_, max)| seconds > max) {

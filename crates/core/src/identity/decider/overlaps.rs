@@ -74,9 +74,24 @@ impl Decider {
                     .fold(f32::MIN, f32::max)
             });
             if at_once != control {
-                let overlap = self.editor.overlap_mut(CameraPair::of(camera, other));
-                overlap.count_trial(at_once > control);
+                self.count_trial(CameraPair::of(camera, other), at_once > control);
             }
+        }
+    }
+
+    /// Once two cameras prove to see people at once, the decisions made until then are made again.
+    /// That happens only early on, so a pair that hovers at the threshold costs nothing later.
+    fn count_trial(&mut self, pair: CameraPair, won: bool) {
+        let overlap = self.editor.overlap_mut(pair);
+        let was_known = overlap.sees_people_at_once();
+        overlap.count_trial(won);
+        let is_early = overlap.wins + overlap.losses < SEARCHED_TRACKS as f32;
+        if is_early && !was_known && overlap.sees_people_at_once() {
+            let latest = [pair.0, pair.1].map(|camera| {
+                let tracks = self.gallery().before(camera, Timestamp::MAX);
+                tracks.take(SEARCHED_TRACKS)
+            });
+            self.decide_again(latest.into_iter().flatten().collect());
         }
     }
 
@@ -171,7 +186,7 @@ impl Decider {
         }
     }
 
-    /// Corrects the decisions that were made before a map was known, the longest track first.
+    /// Corrects the decisions that were made before an overlap was known, the longest track first.
     fn decide_again(&mut self, mut tracks: Vec<TrackSlot>) {
         let gallery = self.gallery();
         tracks.retain(|&slot| {

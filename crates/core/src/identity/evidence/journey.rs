@@ -84,7 +84,7 @@ impl Journey {
         let since = |track: &Track| gallery.now.seconds_since(track.last).max(0.0) as f32;
         gain -= gallery.outlook(ended.camera).survival(since(ended)).ln();
 
-        let gap = |step: &(&Track, &Track)| step.1.transit_from(step.0);
+        let gap = |step: &(&Track, &Track)| gallery.transit(step.0, step.1);
         steps.sort_by(|a, b| gap(a).total_cmp(&gap(b)));
         for &(earlier, later) in steps.iter().take(2) {
             let after = beside(gallery, later);
@@ -144,7 +144,7 @@ impl Journey {
 /// How much likelier `later` is as the next track after `earlier` than as someone new.
 fn step_odds(gallery: &Gallery, earlier: &Track, later: &Track) -> f32 {
     let (seconds, stated) = (
-        later.transit_from(earlier),
+        gallery.transit(earlier, later),
         gallery.stated(earlier.camera, later.camera),
     );
     let density = gallery

@@ -66,7 +66,7 @@ pub fn draw_overlapping(people: &People, dice: &mut Dice) -> Vec<Shot> {
         scene.optics.dress_alike();
     }
     let producer = Producer {
-        placed: dice.chance(0.85),
+        placed: dice.chance(0.6),
         named: dice.chance(0.97),
         sway: dice.between(0.0, 0.04),
         partial: dice.sometimes(0.75, 0.1, 0.7),

@@ -9,7 +9,7 @@ mod region;
 
 use std::ops::RangeInclusive;
 
-use super::{CameraIndex, Gallery, TrackSlot};
+use super::{CameraIndex, Gallery, Track, TrackSlot};
 use crate::domain::Timestamp;
 pub use homography::{Alignment, Correspondence, Homography};
 pub use map::FloorMap;
@@ -100,6 +100,23 @@ impl Gallery {
 
     pub fn has_floor_map(&self, camera: CameraIndex) -> bool {
         self.partners(camera).any(|(_, overlap)| overlap.has_maps())
+    }
+
+    /// The seconds from the end of one track to the start of a later one. Where two cameras see
+    /// people at once and have no floor map, that is never less than 0: a long time on both is
+    /// as normal as a short one.
+    pub fn transit(&self, earlier: &Track, later: &Track) -> f32 {
+        let seconds = later.transit_from(earlier);
+        let is_normal = |overlap: &Overlap| overlap.sees_people_at_once() && !overlap.has_maps();
+        if seconds < 0.0
+            && self
+                .overlap(earlier.camera, later.camera)
+                .is_some_and(is_normal)
+        {
+            0.0
+        } else {
+            seconds
+        }
     }
 
     /// A camera's tracks that were in view within some times, the latest to begin first.
