@@ -173,7 +173,9 @@ fn files_of_one_folder_do_not_use_each_other_in_a_ring() {
         let paths = names.map(|name| source.path.with_file_name(name + ".rs"));
         Vec::from_iter(paths.filter(|path| path.is_file() && *path != source.path))
     };
-    let files = sources.iter().filter(|it| !it.path.ends_with("mod.rs"));
+    let files = sources
+        .iter()
+        .filter(|source| !source.path.ends_with("mod.rs"));
     let mut uses = BTreeMap::from_iter(files.map(|source| (&source.path, beside(source))));
     assert!(
         uses.values().flatten().count() > 200,
@@ -181,9 +183,32 @@ fn files_of_one_folder_do_not_use_each_other_in_a_ring() {
     );
     // Whatever uses nothing that is left is in no ring.
     while let Some(&free) =
-        (uses.keys()).find(|it| !uses[**it].iter().any(|used| uses.contains_key(used)))
+        (uses.keys()).find(|file| !uses[**file].iter().any(|used| uses.contains_key(used)))
     {
         uses.remove(free);
     }
     assert!(uses.is_empty(), "{:#?}", uses.keys());
+}
+
+/// The compiler says nothing about a file that no module declares.
+#[test]
+fn every_file_is_declared_as_a_module() {
+    let mut sources = sources();
+    sources.extend(sources_in("crates/store/src"));
+    for source in &sources {
+        let module = match source.path.ends_with("mod.rs") {
+            true => source.path.parent().unwrap().to_owned(),
+            false => source.path.with_extension(""),
+        };
+        let (folder, name) = (module.parent().unwrap(), module.file_name().unwrap());
+        let declaration = format!("mod {};", name.display());
+        let parents = [
+            folder.join("mod.rs"),
+            folder.join("lib.rs"),
+            folder.with_extension("rs"),
+        ];
+        let declares =
+            |parent| fs::read_to_string(parent).is_ok_and(|code| code.contains(&declaration));
+        assert!(parents.into_iter().any(declares), "{:?}", source.path);
+    }
 }

@@ -21,8 +21,8 @@ use crate::domain::{CameraId, IdentityId, Timestamp, TrackKey};
 use crate::engine::Action;
 use crate::pipeline::Declined;
 use crate::store::query::{
-    self, AuditPage, Export, Filter, Identity, IdentityPage, IdentityQuery, Order, Place,
-    TrackOrder, TrackPage, TrackPlace,
+    self, AuditPage, Export, Filter, Identity, IdentityCursor, IdentityPage, IdentityQuery, Order,
+    TrackCursor, TrackOrder, TrackPage,
 };
 
 const ERASED: &str = "Its embeddings, thumbnails, kept descriptors, sketches and history are gone from the \
@@ -54,7 +54,7 @@ pub struct Identities {
     /// The `next` of the page before.
     #[serde(default, deserialize_with = "parsed")]
     #[schemars(with = "String")]
-    cursor: Option<Place>,
+    cursor: Option<IdentityCursor>,
     #[serde(default)]
     limit: Limit,
 }
@@ -174,7 +174,7 @@ pub struct Tracks {
     /// The `next` of the page before.
     #[serde(default, deserialize_with = "parsed")]
     #[schemars(with = "String")]
-    cursor: Option<TrackPlace>,
+    cursor: Option<TrackCursor>,
     #[serde(default)]
     limit: Limit,
 }

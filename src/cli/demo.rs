@@ -31,7 +31,7 @@ const ATTENDED: Duration = Duration::from_secs(24 * 3600);
 const SECONDS_BETWEEN_ARRIVALS: f64 = 4.0;
 /// Links are learnt only from decisions that have stood for a while.
 const HEAD_START: Duration = Duration::from_secs(240);
-/// To catch up quickly, a camera that gives positions sends a picture with only one in so many.
+/// To catch up quickly, a camera that gives positions sends a picture with only one in this many.
 const FRAMES_A_CROP: usize = 4;
 const SEED: u64 = 1;
 

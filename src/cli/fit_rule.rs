@@ -67,7 +67,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let others = args
         .embed
         .chunks(2)
-        .map(|it| (Some(it[0].as_path()), &it[1]));
+        .map(|pair| (Some(pair[0].as_path()), &pair[1]));
     let (bar, mut sets) = (Bar::default(), Vec::new());
     for (model, data) in bundled.chain(others) {
         let set = LabelledSet::read_for_training(data)?;

@@ -13,9 +13,9 @@ use crate::identity::{FIRST_CROPS, SPACING_SECONDS, Spot};
 /// appearance is settled, and crops serve only to notice a switch of person.
 const SETTLED_CROPS: u32 = 6;
 const SETTLED_SPACING: f64 = 0.4;
-/// While a camera's queue is filling, the spacing is so many times as long.
+/// While a camera's queue is filling, the spacing is this many times as long.
 const UNDER_OVERLOAD: f64 = 4.0;
-/// After a gap of so many seconds, or a jump of so many heights, the id may be someone else's.
+/// After a gap of this many seconds, or a jump of this many heights, the id may be someone else's.
 const GAP: f64 = 2.0;
 const JUMP: f32 = 0.5;
 /// Past this many tracks all are forgotten, which costs each a few more crops described.

@@ -6,11 +6,11 @@ use sha2::{Digest, Sha256};
 use crate::domain::IdentityId;
 use crate::network::Area;
 
-/// So many of an identity's first characters are written.
+/// This many of an identity's first characters are written.
 const LABEL_CHARS: usize = 4;
 const UNDECIDED: Rgb<u8> = Rgb([160; 3]);
 const INK: Rgb<u8> = Rgb([0; 3]);
-/// Lines and the dots of letters are a pixel thick for each so many of the frame's shorter side.
+/// Lines and the dots of letters are a pixel thick for each this many of the frame's shorter side.
 const PIXELS_A_DOT: u32 = 240;
 
 /// 0 to 9 and A to Z, 3 dots wide and 5 high. Each octal digit is a row.

@@ -9,9 +9,9 @@ use super::mask::Mask;
 
 /// Cells along a frame's longer side. The smallest person that a detector finds covers a dozen.
 const CELLS: u32 = 104;
-/// Each cell's colour is the mean of so many pixels each way, which evens out a sensor's noise.
+/// Each cell's colour is the mean of this many pixels each way, which evens out a sensor's noise.
 const SAMPLES: u32 = 4;
-/// A cell has changed if any of its colours has, by more than so many levels.
+/// A cell has changed if any of its colours has, by more than this many levels.
 const LEVELS: u32 = 12;
 /// Fewer changed cells are an insect, or a flaw of compression.
 const CHANGED_CELLS: usize = 3;

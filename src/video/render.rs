@@ -16,9 +16,9 @@ use crate::network::Area;
 
 /// The copy's frames a second.
 const RATE: f64 = 25.0;
-/// A box does not glide to where it is more than so many seconds later.
+/// A box does not glide to where it is more than this many seconds later.
 const LONGEST_GLIDE: f64 = 1.5;
-/// A still spell of a video whose frame rate varies is cut to so many seconds.
+/// A still spell of a video whose frame rate varies is cut to this many seconds.
 const LONGEST_STILL: f64 = 60.0;
 
 /// One box to draw.

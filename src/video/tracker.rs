@@ -15,11 +15,11 @@ use crate::network::{Area, Detection};
 const SURE_OVERLAP: f32 = 0.2;
 const DOUBTFUL_OVERLAP: f32 = 0.5;
 const SECOND_OVERLAP: f32 = 0.3;
-/// A new track's boxes are widened by so many heights for each second between them.
+/// A new track's boxes are widened by this many heights for each second between them.
 const ROOM: f32 = 0.6;
-/// A track ends once it has been missed for so many seconds.
+/// A track ends once it has been missed for this many seconds.
 const LOST_SECONDS: f64 = 1.0;
-/// After so many seconds with no frame, any box may be anyone.
+/// After this many seconds with no frame, any box may be anyone.
 const BLIND_SECONDS: f64 = 3.0;
 /// Overlaps are paired as whole numbers, in these parts.
 const PARTS: f32 = 10_000.0;

@@ -214,7 +214,9 @@ fn tls_is_served_trusted_by_commands_and_renewed_by_a_reload() {
 fn the_manuals_example_is_valid() {
     let page = std::fs::read_to_string(repository("docs/security.md")).unwrap();
     let mut blocks = page.split("```");
-    let example = blocks.find_map(|it| it.strip_prefix("yaml\n")).unwrap();
+    let example = blocks
+        .find_map(|block| block.strip_prefix("yaml\n"))
+        .unwrap();
     let site = Site::new(&example.replace("/var/lib/reidd", "state"));
     certify(&site, "cert.pem", "key.pem");
     site.write("gate.token", secret("upload"));

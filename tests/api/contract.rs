@@ -141,7 +141,7 @@ fn events_fit_their_schema() {
         .split("```")
         .filter_map(|block| block.strip_prefix("json"));
     let examples = examples.map(|block| serde_json::from_str::<Value>(block).unwrap());
-    let examples = Vec::from_iter(examples.filter(|it| it["type"].is_string()));
+    let examples = Vec::from_iter(examples.filter(|example| example["type"].is_string()));
     examples.iter().for_each(|example| hold(&schema, example));
     let cut = crate::harness::of_type(&examples, "track.ended")[0];
     for key in ["reason", "next"] {

@@ -16,7 +16,7 @@ fn everyone_in_a_frame_shares_one_decode_and_one_commit() {
     let daemon = site.start();
     daemon.show("lobby", "warm", picture(0, 0));
     let before = ["decode", "commit"].map(|stage| runs(&daemon, stage));
-    let people = (0..40).map(|it| json!({ "track": it, "box": [48 * it, 0, 48, 128] }));
+    let people = (0..40).map(|number| json!({ "track": number, "box": [48 * number, 0, 48, 128] }));
     let frame = json!({ "people": Vec::from_iter(people), "ended": Vec::from_iter(0..40) });
     let reply = daemon
         .frame("lobby", &frame, &[("image", &line_up(40))])

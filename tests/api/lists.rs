@@ -279,7 +279,9 @@ fn what_an_export_holds_is_what_erasure_removes() {
         let now = events.iter().find(|event| event["id"] == exported["id"]);
         assert_eq!(now.unwrap()["type"], "reidd.redacted");
     }
-    let naming = events.iter().filter(|it| it.to_string().contains(&*id));
+    let naming = events
+        .iter()
+        .filter(|event| event.to_string().contains(&*id));
     assert_eq!(
         column(&Vec::from_iter(naming.cloned()), "type"),
         ["reidd.identity.erased"]

@@ -66,7 +66,9 @@ fn another_user_may_upload_probe_and_scrape_and_needs_the_token_for_the_rest() {
         String::from_utf8(output.stdout).unwrap().parse().unwrap()
     };
     check_only_uploads_probes_and_metrics_are_open(&site, &daemon, |method, path, token| {
-        let bearer = token.into_iter().flat_map(|it| ["--oauth2-bearer", it]);
+        let bearer = token
+            .into_iter()
+            .flat_map(|token| ["--oauth2-bearer", token]);
         status(curl(path).args(["-X", method]).args(bearer))
     });
     site.write("crop.jpg", picture(0, 0));

@@ -94,8 +94,8 @@ fn a_correction_is_committed_published_audited_and_can_be_put_right() {
     let page = daemon.get("/v1/events").ok();
     let corrections = list(&page["events"])
         .iter()
-        .filter(|it| it["data"]["by"] == "operator");
-    let kinds = Vec::from_iter(corrections.map(|it| &text(&it["type"])[15..]));
+        .filter(|event| event["data"]["by"] == "operator");
+    let kinds = Vec::from_iter(corrections.map(|event| &text(&event["type"])[15..]));
     assert_eq!(kinds, ["merged", "reassigned", "merged"]);
     assert_eq!(audit(&daemon), ["merge", "move", "move", "move"]);
 
@@ -159,8 +159,8 @@ fn a_tag_follows_a_merge_shows_in_events_and_ends_with_its_identity() {
     let page = daemon.get("/v1/events").ok();
     let tagged = list(&page["events"])
         .iter()
-        .filter(|it| it["data"]["tags"] == json!(["follow"]));
-    let kinds = Vec::from_iter(tagged.map(|it| &text(&it["type"])[15..]));
+        .filter(|event| event["data"]["tags"] == json!(["follow"]));
+    let kinds = Vec::from_iter(tagged.map(|event| &text(&event["type"])[15..]));
     assert_eq!(kinds, ["tagged", "merged", "merged", "expired"]);
     let change = json!({ "tag": "follow", "set": true, "tags": ["follow"], "by": "operator" });
     assert_eq!(
@@ -298,7 +298,7 @@ fn search_looks_back_for_as_long_as_history_is_kept() {
         Vec::from_iter(
             list(&reply["matches"])
                 .iter()
-                .map(|it| text(&it["identity"]["id"]).to_owned()),
+                .map(|found| text(&found["identity"]["id"]).to_owned()),
         )
     };
     let check = || {

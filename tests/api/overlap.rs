@@ -30,7 +30,11 @@ fn the_previous_sighting_is_the_one_that_ended_last() {
     let path = format!("/v1/identities/{}/export", text(&id));
     let export = daemon.get(&path).ok();
     let matches = of_type(list(&export["events"]), "identity.matched");
-    let told = Vec::from_iter(matches.iter().map(|it| it["data"]["previous"].clone()));
+    let told = Vec::from_iter(
+        matches
+            .iter()
+            .map(|event| event["data"]["previous"].clone()),
+    );
     assert_eq!(told, expected[1..]);
     let tracks = list(&export["identity"]["tracks"]);
     for (track, expected) in tracks.iter().zip(&expected) {

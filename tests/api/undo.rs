@@ -155,7 +155,7 @@ fn a_merge_of_a_long_journey_is_undone_whole() {
         Vec::from_iter(
             list(&found["tracks"])
                 .iter()
-                .map(|it| it["track_key"].clone()),
+                .map(|track| track["track_key"].clone()),
         )
     };
     let before = [&regular, &other].map(|id| keys(&daemon, id));

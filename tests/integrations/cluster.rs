@@ -9,7 +9,7 @@ const OBSERVATIONS: &str = "reidd.default.observations.__none.any";
 
 fn host(servers: &[Broker; 3], role: &str) -> Site {
     let [url, second, third] =
-        (servers.each_ref()).map(|it| format!("'nats://127.0.0.1:{}'", it.port));
+        (servers.each_ref()).map(|server| format!("'nats://127.0.0.1:{}'", server.port));
     Site::new(&format!(
         "brokers: [{{ id: bus, url: {url}, peers: [{second}, {third}] }}]
 cameras: [{{ id: gate }}]\n{role}"
@@ -54,7 +54,7 @@ fn nothing_is_lost_or_doubled_as_each_server_is_killed_in_turn() {
         .map(|event| event["data"]["track"].as_str().unwrap());
     assert_eq!(
         Vec::from_iter(tracks),
-        Vec::from_iter((0..count).map(|it| it.to_string()))
+        Vec::from_iter((0..count).map(|number| number.to_string()))
     );
 }
 

@@ -77,7 +77,8 @@ fn nothing_acknowledged_is_lost_or_doubled_as_each_host_and_the_server_are_kille
                     let request =
                         harness::client().post(urls.lock().unwrap()[edge].clone() + &path);
                     let request = request.header("Idempotency-Key", format!("{tracks}-{crop}"));
-                    Reply::to(request.body(picture(tracks, crop))).is_ok_and(|it| it.status < 300)
+                    Reply::to(request.body(picture(tracks, crop)))
+                        .is_ok_and(|reply| reply.status < 300)
                 });
             }
             tracks += 1;
@@ -310,7 +311,7 @@ fn observations_age_out_only_if_asked_to_and_the_hub_counts_what_it_missed() {
     let state = async |_: &_, stream: Stream| stream.cached_info().state.clone();
     wait_until("the observation to come and go", || {
         with_stream(&broker, NO_ZONE, state)
-            .is_some_and(|it| it.last_sequence == 2 && it.messages == 0)
+            .is_some_and(|stream| stream.last_sequence == 2 && stream.messages == 0)
     });
     edge.stop();
     let (daemon, edge) = (hub.start(), edge_site.start());

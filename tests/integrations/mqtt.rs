@@ -130,7 +130,7 @@ fn every_event_is_published_though_the_broker_restarts() {
             after
                 .on("reidd/shop/status")
                 .last()
-                .is_some_and(|it| it == state)
+                .is_some_and(|message| message == state)
         });
     };
     availability("online");

@@ -61,7 +61,8 @@ fn children(daemon: &Daemon) -> Vec<String> {
     let ids = fs::read_dir("/proc").unwrap().flatten();
     let ids = ids.filter_map(|entry| entry.file_name().into_string().ok());
     let is_child = |id: &String| {
-        fs::read_to_string(format!("/proc/{id}/status")).is_ok_and(|it| it.contains(&parent))
+        fs::read_to_string(format!("/proc/{id}/status"))
+            .is_ok_and(|status| status.contains(&parent))
     };
     ids.filter(is_child).collect()
 }
@@ -112,7 +113,7 @@ fn a_server_that_is_killed_or_stalls_is_a_fault_until_it_is_back() {
         let ended = of_type(&events, "track.ended");
         ended
             .iter()
-            .any(|it| it["data"]["track"] == created[0]["data"]["track"])
+            .any(|event| event["data"]["track"] == created[0]["data"]["track"])
     });
 
     server.start();

@@ -51,7 +51,7 @@ impl Receiver {
             if !fresh
                 || !header("webhook-signature")
                     .split(' ')
-                    .any(|it| it == expected)
+                    .any(|signature| signature == expected)
             {
                 return StatusCode::UNAUTHORIZED.into_response();
             }
@@ -183,7 +183,7 @@ fn a_reload_adds_changes_and_removes_sinks_and_repeats_nothing() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| &it["name"]);
+        .map(|follower| &follower["name"]);
     assert_eq!(Vec::from_iter(names), ["log", "second"]);
     show_people(&daemon, 6..7);
     let ended = site.wait_for_events("track.ended", 7);
@@ -237,7 +237,11 @@ fn a_sink_with_a_tag_hears_only_of_those_who_have_it_and_of_erasures() {
     wait_until("the erasure", || receiver.events().len() >= 4);
     let events = receiver.events();
     assert!(events.iter().all(|event| event["subject"] == *followed));
-    let kinds = Vec::from_iter(events.iter().map(|it| &it["type"].as_str().unwrap()[6..]));
+    let kinds = Vec::from_iter(
+        events
+            .iter()
+            .map(|event| &event["type"].as_str().unwrap()[6..]),
+    );
     assert_eq!(
         kinds,
         [

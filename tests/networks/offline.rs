@@ -66,7 +66,7 @@ fn no_command_contacts_another_host_or_writes_to_the_home_folder() {
     assert_eq!(others, [""; 0]);
     let left = fs::read_dir(site.path("home")).unwrap();
     assert_eq!(
-        Vec::from_iter(left.map(|it| it.unwrap().file_name())),
+        Vec::from_iter(left.map(|entry| entry.unwrap().file_name())),
         [""; 0]
     );
 }

@@ -128,7 +128,7 @@ fn thinned_crops_extend_their_track_alike_at_any_number_of_workers() {
         let events = crate::harness::read_log(&site.path("out/events"));
         let ended = crate::harness::of_type(&events, "track.ended");
         assert!(
-            ended.len() == 2 && ended.iter().all(|it| it["data"]["crops"] == 60),
+            ended.len() == 2 && ended.iter().all(|event| event["data"]["crops"] == 60),
             "{ended:?}"
         );
         (report["thinned"].as_u64().unwrap(), events)

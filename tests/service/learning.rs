@@ -74,7 +74,7 @@ fn changes(daemon: &Daemon) -> Vec<Value> {
         changes.extend(
             of_type(events, "model.changed")
                 .iter()
-                .map(|it| it["data"].clone()),
+                .map(|event| event["data"].clone()),
         );
         after = last["id"].clone();
     }
@@ -173,8 +173,9 @@ fn sketches_in(site: &Site) -> i64 {
 fn sketches_go_with_an_erasure_and_by_their_own_limits() {
     let site = site();
     let daemon = site.start();
-    let people =
-        Vec::from_iter((0..6).map(|it| show(&daemon, "a", &it.to_string(), &vector(it, 0), true)));
+    let people = Vec::from_iter(
+        (0..6).map(|number| show(&daemon, "a", &number.to_string(), &vector(number, 0), true)),
+    );
     assert_eq!(sketches_in(&site), 6);
     let path = format!("/v1/identities/{}", people[5]["identity"].as_str().unwrap());
     let theirs = daemon.get(&path).ok()["track_count"].as_i64().unwrap();
@@ -217,7 +218,9 @@ fn a_replay_that_learns_links_better_and_the_same_at_any_number_of_workers() {
     // As they come, their times alone would link them all.
     let mut walks = walks(0..600);
     for walk in &mut walks {
-        walk.vector[TELLING..].iter_mut().for_each(|it| *it *= 1.45);
+        walk.vector[TELLING..]
+            .iter_mut()
+            .for_each(|value| *value *= 1.45);
     }
     record(&site, &walks);
     let idf1 = |options: &str| {

@@ -169,8 +169,11 @@ fn people_who_share_a_track_id_are_scored_by_crop() {
         [8, 8, 1]
     );
     // Each identity can be paired with one of them.
-    let identities =
-        HashSet::<_>::from_iter(assignments(&site).into_iter().map(|[_, _, _, it, ..]| it));
+    let identities = HashSet::<_>::from_iter(
+        assignments(&site)
+            .into_iter()
+            .map(|[_, _, _, identity, ..]| identity),
+    );
     let share = identities.len() as f64 / 8.0;
     assert_eq!(score["final"]["idf1"], 100.0 * share);
     assert_eq!(
@@ -205,7 +208,8 @@ fn boxes_on_one_picture_give_what_their_crops_would() {
     let site = Site::new("");
     let whole = crate::harness::line_up(3);
     site.write("frame.png", &whole);
-    let mut manifests = ["box", "position"].map(|it| format!("path;camera;time;track;{it}\n"));
+    let mut manifests =
+        ["box", "position"].map(|column| format!("path;camera;time;track;{column}\n"));
     for number in 0..6 {
         let (x, crop) = (48 * (number % 3), format!("{number}.png"));
         let pixels = image::load_from_memory(&whole)
@@ -227,7 +231,7 @@ fn boxes_on_one_picture_give_what_their_crops_would() {
         Vec::from_iter(events.iter().map(|event| {
             let first = events
                 .iter()
-                .position(|it| it["subject"] == event["subject"]);
+                .position(|other| other["subject"] == event["subject"]);
             (first, event["data"]["probability"].clone())
         }))
     });

@@ -52,7 +52,9 @@ impl Scene {
 
 fn notice_in(quality: &Value) -> Option<Value> {
     let mut notices = quality["cameras"][0]["notices"].as_array().unwrap().iter();
-    notices.find(|it| it["cause"] == "still_object").cloned()
+    notices
+        .find(|notice| notice["cause"] == "still_object")
+        .cloned()
 }
 
 fn walking(second: i32) -> String {

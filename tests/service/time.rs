@@ -38,18 +38,18 @@ fn uploads_during_a_long_backlog_go_as_they_would_without_it() {
     let events = site.events();
     let first = events
         .iter()
-        .position(|it| it["data"]["camera"] == "gate")
+        .position(|event| event["data"]["camera"] == "gate")
         .unwrap();
     assert!(
         events[first..]
             .iter()
-            .any(|it| it["data"]["camera"] == "yard"),
+            .any(|event| event["data"]["camera"] == "yard"),
         "the backlog was over"
     );
     let own = Vec::from_iter(
         events
             .iter()
-            .filter(|it| it["subject"] == events[first]["subject"]),
+            .filter(|event| event["subject"] == events[first]["subject"]),
     );
     assert_eq!(
         (own.len(), &own[0]["type"]),
@@ -67,7 +67,7 @@ fn uploads_during_a_long_backlog_go_as_they_would_without_it() {
     for expiry in of_type(&events, "identity.expired") {
         let first = events
             .iter()
-            .find(|it| it["subject"] == expiry["subject"])
+            .find(|event| event["subject"] == expiry["subject"])
             .unwrap();
         assert!(time(first) <= time(expiry), "{first} {expiry}");
     }

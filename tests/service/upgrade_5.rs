@@ -82,7 +82,7 @@ fn it_opens_with_its_identities_tags_history_totals_audit_and_events() {
             for key in ESTIMATES {
                 if let Some(before) = old["total"].as_object_mut().unwrap().remove(key) {
                     let [before, after] =
-                        [&before, &now["total"][key]].map(|it| it.as_f64().unwrap());
+                        [&before, &now["total"][key]].map(|figure| figure.as_f64().unwrap());
                     assert!(
                         (after - before).abs() <= f64::max(2.0, 0.15 * before),
                         "{now}"
@@ -112,7 +112,7 @@ fn what_the_release_left_of_people_goes_and_a_new_erasure_reaches_its_totals() {
     let names = |id: &Value| {
         site.events()
             .iter()
-            .filter(|it| it["subject"] == *id)
+            .filter(|event| event["subject"] == *id)
             .count()
     };
     let looks = "SELECT sum(length(value)) FROM records WHERE hex(key) LIKE '04%'";

@@ -22,7 +22,13 @@ fn each_set_is_scored_by_a_rule_that_was_fitted_without_it() {
     let data = Data::new();
     let trials =
         data.json("fit-rule stream.csv set.csv --sites 30 --overlapping-sites 4 --leave-each-out");
-    let names = Vec::from_iter(trials.as_array().unwrap().iter().map(|it| &it["data"]));
+    let names = Vec::from_iter(
+        trials
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|trial| &trial["data"]),
+    );
     assert_eq!(names, ["stream.csv", "set.csv"]);
     // With no links at all, half of the tracks of two cameras are right.
     assert!(number(&trials[0]["two_cameras"]["idf1"]) > 50.0, "{trials}");

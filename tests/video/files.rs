@@ -42,7 +42,7 @@ impl Line {
 
     /// Whose marked box it is, if `frame` is its frame of PETS.
     fn person<'a>(&self, marked: &'a [Detection], frame: u32) -> Option<&'a str> {
-        let together = marked.iter().filter(|it| it.frame == frame);
+        let together = marked.iter().filter(|line| line.frame == frame);
         let best = together.max_by(|a, b| self.overlap(a).total_cmp(&self.overlap(b)))?;
         (self.overlap(best) >= SAME_BOX).then_some(&best.person)
     }
@@ -107,7 +107,7 @@ fn pets_as_a_video_file() {
     let marked = marked();
     let crops = lines
         .iter()
-        .filter_map(|it| Some((it.person(&marked, it.frame)?, &*it.identity)));
+        .filter_map(|line| Some((line.person(&marked, line.frame)?, &*line.identity)));
     let crops = Vec::from_iter(crops);
     // A tracker that left out the hard boxes would score well on the rest.
     assert!(2 * crops.len() > marked.len(), "{} boxes", crops.len());
@@ -132,7 +132,7 @@ fn the_terrace_as_two_video_files() {
         // Only some frames are marked, so a box is compared with the nearest of them.
         let near = marked
             .iter()
-            .filter(|it| it.camera == line.camera && it.frame.abs_diff(line.frame) <= 2);
+            .filter(|seen| seen.camera == line.camera && seen.frame.abs_diff(line.frame) <= 2);
         let best = near.max_by(|a, b| line.overlap(a).total_cmp(&line.overlap(b)));
         let best = best.filter(|best| line.overlap(best) >= SAME_BOX);
         crops.extend(best.map(|best| (&*best.person, &*line.identity)));

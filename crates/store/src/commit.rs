@@ -29,8 +29,8 @@ impl Store {
             for span in &commit.spans {
                 spans::write(db, span)?;
             }
-            for (&track_key, &doubts) in &commit.doubts {
-                totals::set_doubts(db, track_key, doubts)?;
+            for (&track_key, &count_evidence) in &commit.count_evidence {
+                totals::set_count_evidence(db, track_key, count_evidence)?;
             }
             if let Some(correction) = &commit.correction {
                 corrections::write(db, correction)?;

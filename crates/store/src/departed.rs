@@ -55,7 +55,11 @@ pub fn count(
 }
 
 /// Deletes the history of identities that expired more than `keep` ago, and returns their number.
-pub fn let_go(db: &Connection, keep: Option<Duration>, now: SteadyTime) -> rusqlite::Result<usize> {
+pub fn delete_history(
+    db: &Connection,
+    keep: Option<Duration>,
+    now: SteadyTime,
+) -> rusqlite::Result<usize> {
     let latest = keep.map_or(SteadyTime::MAX, |keep| now - keep);
     let mut oldest =
         db.prepare_cached("SELECT identity, expired <= ? FROM departed ORDER BY event LIMIT ?")?;

@@ -1,5 +1,5 @@
 //! Folds events into the `identities` and `tracks` tables, as a consumer would. What the API
-//! reports therefore always equals what the events say. Only [`super::spans`] and the doubts in
+//! reports therefore always equals what the events say. Only [`super::spans`] and the evidence for counts in
 //! [`super::totals`] add to that.
 
 use rusqlite::{Connection, params};

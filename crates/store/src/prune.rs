@@ -74,12 +74,12 @@ impl Store {
                 Some(_) => embeddings::trim(db, ROWS_A_PASS)?,
                 None => first_rows(db, "embeddings", "track_key")?,
             };
-            let let_go = departed::let_go(db, limits.history, now)?;
+            let delete_history = departed::delete_history(db, limits.history, now)?;
             let quarter = totals::drop_oldest(db, limits.totals_since)?;
             let deleted = [descriptors, sketches, thumbnails, keys, events, embeddings, departed_identities(db)?];
             Ok(Pruned {
-                any: deleted.iter().any(|&rows| rows > 0) || let_go > 0 || quarter,
-                more: deleted.contains(&(ROWS_A_PASS as usize)) || let_go == departed::A_PASS || quarter,
+                any: deleted.iter().any(|&rows| rows > 0) || delete_history > 0 || quarter,
+                more: deleted.contains(&(ROWS_A_PASS as usize)) || delete_history == departed::A_PASS || quarter,
             })
         })
     }

@@ -9,7 +9,7 @@ use rusqlite::{Connection, params};
 use super::{Reader, StoreError};
 use crate::domain::IdentityId;
 
-/// A look for still objects reads the identities of at most so many tracks, the latest first.
+/// A look for still objects reads the identities of at most this many tracks, the latest first.
 const MAX_TRACKS: i64 = 1024;
 
 /// What an identity is on each of its cameras, if it is not a visitor. Otherwise it is empty.

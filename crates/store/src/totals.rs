@@ -6,7 +6,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Reader, StoreError, still, tags};
 use crate::domain::{CameraId, IdentityId, Timestamp, TrackKey};
-use crate::identity::Doubts;
+use crate::identity::CountEvidence;
 use crate::report::{Count, Estimator, Move, Sighting, Stay, Tally, Visit};
 
 /// A sum below this is rounding error, left after a figure was added and then subtracted.
@@ -54,9 +54,17 @@ pub fn visit(
 }
 
 /// Until these are first given for a track, the probability of its first decision stands in.
-pub fn set_doubts(db: &Connection, track_key: TrackKey, doubts: Doubts) -> rusqlite::Result<()> {
+pub fn set_count_evidence(
+    db: &Connection,
+    track_key: TrackKey,
+    count_evidence: CountEvidence,
+) -> rusqlite::Result<()> {
     db.prepare_cached("UPDATE tracks SET novelty = ?, elsewhere = ? WHERE key = ?")?
-        .execute(params![doubts.novelty, doubts.elsewhere, track_key])
+        .execute(params![
+            count_evidence.novelty,
+            count_evidence.elsewhere,
+            track_key
+        ])
         .map(drop)
 }
 
@@ -93,9 +101,9 @@ pub fn take_out(db: &Connection, identity: IdentityId) -> rusqlite::Result<()> {
         )?
         .execute(params![stay.camera, stay.quarter, ROUNDING])?;
     }
-    for it in visit.moves() {
+    for step in visit.moves() {
         db.prepare_cached("DELETE FROM moves WHERE quarter = ? AND max(moves, handovers) < ?")?
-            .execute(params![it.quarter, ROUNDING])?;
+            .execute(params![step.quarter, ROUNDING])?;
     }
     Ok(())
 }
@@ -127,16 +135,23 @@ fn write(db: &Connection, visit: &Visit, sign: i8) -> rusqlite::Result<()> {
             seconds,
         ))?;
     }
-    for it in visit.moves() {
+    for step in visit.moves() {
         let [moves, seconds, handovers] =
-            [it.moves, it.seconds, it.handovers].map(|figure| figure * f64::from(sign));
+            [step.moves, step.seconds, step.handovers].map(|figure| figure * f64::from(sign));
         db.prepare_cached(
             "INSERT INTO moves VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
              ON CONFLICT DO UPDATE SET moves = max(0, moves + ?6), seconds = max(0, seconds + ?7),
                  handovers = max(0, handovers + ?8)",
         )?
         .execute((
-            it.quarter, it.from, it.to, it.zone, it.tags, moves, seconds, handovers,
+            step.quarter,
+            step.from,
+            step.to,
+            step.zone,
+            step.tags,
+            moves,
+            seconds,
+            handovers,
         ))?;
     }
     Ok(())

@@ -35,22 +35,22 @@ struct Picture {
     textures: [Plane<u16>; 2],
 }
 
-fn picture() -> Box<Picture> {
+fn prepared_picture() -> Box<Picture> {
     let (isa, crop) = (Isa::best(), decode());
     let resized = crop.resized(WIDTH as u32, HEIGHT as u32);
-    let mut it = Box::new(Picture {
+    let mut picture = Box::new(Picture {
         pixels: resized.as_chunks().0.try_into().unwrap(),
         planes: [[0; PIXELS]; 3],
         grey: [0; PIXELS],
         colours: [0; PIXELS],
         textures: [[0; PIXELS]; 2],
     });
-    isa.planes(&it.pixels, &mut it.planes);
-    isa.grey(&it.planes, &mut it.grey);
-    isa.colour_codes(&it.planes, &mut it.colours);
-    let [near, far] = &mut it.textures;
-    isa.texture_codes::<WIDTH>(&it.grey, near, far);
-    it
+    isa.planes(&picture.pixels, &mut picture.planes);
+    isa.grey(&picture.planes, &mut picture.grey);
+    isa.colour_codes(&picture.planes, &mut picture.colours);
+    let [near, far] = &mut picture.textures;
+    isa.texture_codes::<WIDTH>(&picture.grey, near, far);
+    picture
 }
 
 #[divan::bench(args = paths())]
@@ -79,28 +79,29 @@ fn describe(bencher: Bencher, name: &str) {
 
 #[divan::bench(args = paths())]
 fn stretch(bencher: Bencher, isa: Isa) {
-    let it = picture();
-    (bencher.with_inputs(|| it.planes)).bench_refs(|planes| isa.stretch(planes.as_flattened_mut()));
+    let picture = prepared_picture();
+    (bencher.with_inputs(|| picture.planes))
+        .bench_refs(|planes| isa.stretch(planes.as_flattened_mut()));
 }
 
 #[divan::bench(args = paths())]
 fn colour_codes(bencher: Bencher, isa: Isa) {
-    let mut it = picture();
-    bencher.bench_local(|| isa.colour_codes(&it.planes, black_box(&mut it.colours)));
+    let mut picture = prepared_picture();
+    bencher.bench_local(|| isa.colour_codes(&picture.planes, black_box(&mut picture.colours)));
 }
 
 #[divan::bench(args = paths())]
 fn texture_codes(bencher: Bencher, isa: Isa) {
-    let mut it = picture();
+    let mut picture = prepared_picture();
     bencher.bench_local(|| {
-        let [near, far] = black_box(&mut it.textures);
-        isa.texture_codes::<WIDTH>(&it.grey, near, far);
+        let [near, far] = black_box(&mut picture.textures);
+        isa.texture_codes::<WIDTH>(&picture.grey, near, far);
     });
 }
 
 #[divan::bench(args = paths())]
 fn pooling(bencher: Bencher, isa: Isa) {
-    let (it, mut counts) = (picture(), Vec::new());
+    let (it, mut counts) = (prepared_picture(), Vec::new());
     bencher.bench_local(|| {
         counts.clear();
         isa.pool_colour::<WIDTH>(&it.colours, black_box(&mut counts));
@@ -112,14 +113,14 @@ fn pooling(bencher: Bencher, isa: Isa) {
 
 #[divan::bench(args = paths())]
 fn strip_moments(bencher: Bencher, isa: Isa) {
-    let (it, mut moments) = (picture(), [[0.0; CELLS]; MOMENTS]);
+    let (it, mut moments) = (prepared_picture(), [[0.0; CELLS]; MOMENTS]);
     bencher.bench_local(|| isa.moments(&it.pixels, 1, &[0.5; WIDTH], black_box(&mut moments)));
 }
 
 #[divan::bench(args = paths())]
 fn eight_logarithms(bencher: Bencher, isa: Isa) {
     let mut moments = [[0.0; CELLS]; MOMENTS];
-    isa.moments(&picture().pixels, 1, &[0.05; WIDTH], &mut moments);
+    isa.moments(&prepared_picture().pixels, 1, &[0.05; WIDTH], &mut moments);
     let mut matrices =
         moments.map(|cells| std::array::from_fn::<_, MATRICES, _>(|i| f64::from(cells[i])));
     for row in 0..FEATURES {

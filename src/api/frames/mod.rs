@@ -53,7 +53,7 @@ enum Answer {
         track_key: Option<TrackKey>,
         /// The track's identity, once decided. Later events may change it.
         identity: Option<IdentityId>,
-        /// The chance that the track's latest decision is right.
+        /// The probability that the track's latest decision is right.
         probability: Option<f64>,
     },
     Refused {

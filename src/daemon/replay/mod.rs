@@ -45,7 +45,7 @@ const STORE: StoreId = StoreId(0x7265_706c);
 /// More rows than the pipeline can hold between commits, so that waiting for the oldest never
 /// leaves the workers idle.
 const UNANSWERED_ROWS: usize = 8192;
-/// Rows that follow one another and name one image share its decoding, up to so many.
+/// Rows that follow one another and name one image share its decoding, up to this many.
 const BOXES_A_DECODE: usize = 256;
 
 #[derive(Debug, thiserror::Error)]

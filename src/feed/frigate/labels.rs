@@ -20,7 +20,7 @@ const PREFIX: &str = "reidd-";
 const EVENTS_A_READ: usize = 64;
 /// How often to ask again about people whom Frigate still tracks.
 const ASK_AGAIN: Duration = Duration::from_secs(2);
-/// Frigate removes a label a moment after it is asked to. It gets so many of these pauses.
+/// Frigate removes a label a moment after it is asked to. It gets this many of these pauses.
 const REMOVAL_PAUSE: Duration = Duration::from_millis(200);
 const REMOVAL_PAUSES: u32 = 25;
 /// Past this many of them, the others get no label.

@@ -34,7 +34,7 @@ use crate::pipeline::{Backlog, Handle, Rejection, Timing, settings};
 /// How long an idempotency key lasts, and so how far back the list is ever read.
 const REMEMBERED: Duration = Duration::from_secs(24 * 3600);
 const FETCHES: usize = 8;
-/// An open track gets so many signs of life in each `matching.track_gap`.
+/// An open track gets this many signs of life in each `matching.track_gap`.
 const SIGNS_A_GAP: u32 = 4;
 /// So that a reload which shortens the gap is soon followed.
 const LONGEST_BETWEEN_SIGNS: Duration = Duration::from_secs(5);

@@ -70,7 +70,11 @@ impl Porch {
         let of_object = || {
             let mut events = self.site.events();
             events.retain(|event| event["data"]["track"] == object.id);
-            Some(events).filter(|events| events.iter().any(|it| it["type"] == "reidd.track.ended"))
+            Some(events).filter(|events| {
+                events
+                    .iter()
+                    .any(|event| event["type"] == "reidd.track.ended")
+            })
         };
         let events = wait_for(&format!("the end of {}", object.id), of_object);
         let decision = &events[0]["data"];

@@ -196,7 +196,7 @@ impl State {
         let shown = request
             .headers
             .get("authorization")
-            .map(|it| it.to_str().unwrap());
+            .map(|value| value.to_str().unwrap());
         let found = match path[..] {
             ["api", "login"] => return self.log_in(body),
             _ if self.guarded && (shown.is_none() || shown != bearer.as_deref()) => {
@@ -246,8 +246,8 @@ impl State {
     fn labelled(&mut self, query: &HashMap<String, String>, bypass_cache: bool) -> Response {
         let (label, limit) = (&query["sub_labels"], query["limit"].parse().unwrap());
         let objects = self.objects.values();
-        let labelled = objects.filter(|it| it.sub_label.as_ref() == Some(label));
-        let page = Vec::from_iter(labelled.take(limit).map(|it| it.entry(self.minor)));
+        let labelled = objects.filter(|object| object.sub_label.as_ref() == Some(label));
+        let page = Vec::from_iter(labelled.take(limit).map(|object| object.entry(self.minor)));
         match bypass_cache {
             true => Json(page).into_response(),
             false => Json(self.cached.entry(label.clone()).or_insert(page)).into_response(),
@@ -259,7 +259,7 @@ impl State {
         let mut objects = Vec::from_iter(
             self.objects
                 .values()
-                .filter(|it| it.listed && it.start > after),
+                .filter(|object| object.listed && object.start > after),
         );
         objects.sort_by(|a, b| a.start.total_cmp(&b.start));
         if query["sort"] != "date_asc" {

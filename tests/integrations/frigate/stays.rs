@@ -104,8 +104,12 @@ fn people_with_one_best_frame_share_its_fetch_and_its_decoding() {
         id: format!("{}-{name}", first.start),
         ..first.clone()
     });
-    objects.iter().for_each(|it| porch.announce(it, "end"));
-    objects.iter().for_each(|it| drop(porch.outcome(it)));
+    objects
+        .iter()
+        .for_each(|object| porch.announce(object, "end"));
+    objects
+        .iter()
+        .for_each(|object| drop(porch.outcome(object)));
     assert_eq!(porch.frigate.requests("snapshot-clean.webp"), 4);
     assert_eq!(daemon.status()["stages"]["decode"]["count"], 1);
 }

@@ -215,7 +215,7 @@ pub struct Decision {
     /// The identity that the track leaves. Only a reassignment has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<IdentityId>,
-    /// The chance that this answer is right: that the track is the subject or, where the subject
+    /// The probability that this answer is right: that the track is the subject or, where the subject
     /// is new, that it is no one in the gallery.
     pub probability: Probability,
     /// Where the subject was seen before. A new identity has none.
@@ -295,7 +295,7 @@ impl Previous {
 pub struct RunnerUp {
     /// The identity.
     pub identity: IdentityId,
-    /// The chance that the track is that identity.
+    /// The probability that the track is that identity.
     pub probability: Probability,
 }
 
@@ -305,7 +305,7 @@ pub struct RunnerUp {
 pub struct Merge {
     /// The identity that ceases to be. Looking it up leads to the subject.
     pub from: IdentityId,
-    /// The chance that the two are one person.
+    /// The probability that the two are one person.
     pub probability: Probability,
     /// Who decided, if the matcher did not.
     #[serde(default, skip_serializing_if = "Option::is_none")]

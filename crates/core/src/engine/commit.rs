@@ -11,7 +11,7 @@ use super::undoable::CorrectionChange;
 use crate::domain::{
     BoundingBox, CameraId, IdentityId, Occurrence, Quality, Skew, SteadyTime, Timestamp, TrackKey,
 };
-use crate::identity::{Doubts, PastTrack};
+use crate::identity::{CountEvidence, PastTrack};
 use crate::learning::{Link, State, TrackMeans};
 
 /// Everything that becomes durable together. Stores that apply the same commits hold the same.
@@ -25,7 +25,7 @@ pub struct Commit {
     /// Of the open tracks whose records change.
     pub spans: Vec<OpenSpan>,
     /// The latest, for reports.
-    pub doubts: BTreeMap<TrackKey, Doubts>,
+    pub count_evidence: BTreeMap<TrackKey, CountEvidence>,
     pub keys: BTreeMap<[u8; 16], KeyMark>,
     pub files: Vec<(CameraId, FileMark)>,
     /// Marks of files with earlier stamps are deleted.

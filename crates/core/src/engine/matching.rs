@@ -43,7 +43,7 @@ impl Matching {
             draft.commit.model = Some((model.checksum().to_owned(), model.to_bytes()));
             draft.require_commit();
         }
-        matcher.unlearn_departed();
+        matcher.forget_departed();
         // The store may be a backup, whose seed has since drawn ids that were published.
         // Another model decides otherwise, so a replay with it must not repeat the ids.
         let of_model =
@@ -89,7 +89,9 @@ impl Matching {
         let changes = self.matcher.take_changes().into_iter();
         commit.records = changes.map(|change| (change.key, change.value)).collect();
         commit.embeddings = self.matcher.take_past();
-        commit.doubts.extend(self.matcher.take_doubts());
+        commit
+            .count_evidence
+            .extend(self.matcher.take_count_evidence());
         commit.times.tick = SteadyTime::from_matcher(self.matcher.watermark());
         if self.mode == Mode::Replay {
             commit.times.now = commit.times.tick;

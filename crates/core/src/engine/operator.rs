@@ -125,10 +125,10 @@ impl Operator<'_> {
                 (query, None)
             }
             SearchFor::Track { key, among, limit } => {
-                let track = self
-                    .matcher
-                    .held_track(key)
-                    .or(self.stored.past_track(key)?);
+                let track = match self.matcher.held_track(key) {
+                    Some(held) => Some(held),
+                    None => self.stored.past_track(key)?,
+                };
                 let track = track.ok_or(Declined::NoEmbedding { key })?;
                 (self.matcher.query_like(track, among, limit), Some(key))
             }

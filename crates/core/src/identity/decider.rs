@@ -13,19 +13,20 @@ use super::apply::{Editor, Predecessor};
 use super::evidence::{Candidate, Candidates, Continuation, Vectors, overlap};
 use super::gallery::{CameraIndex, FIRST_CROPS, Gallery, Origin, Sample, Stage, TrackSlot};
 use super::policy::{Action, Policy, Question, Rule, Standing, Weighing};
-use super::review::{Doubts, Review};
+use super::review::{CountEvidence, Review};
 use super::settings::MatcherPart;
 use super::transcript::Transcript;
 use crate::domain::{EndReason, Observation, SignOfLife, TrackKey};
 
 /// Past this many open tracks on one camera, the one heard from longest ago is ended.
 const MAX_OPEN_TRACKS: usize = 512;
-/// An open track is decided again whenever its crops have doubled, and at least every so many.
+/// An open track is decided again each time that its number of crops doubles, from the first of
+/// these numbers on. The second is the most crops between two decisions.
 const FEWEST_AGAIN: u32 = 8;
 const MOST_BETWEEN: u32 = 32;
 /// A new look must last this long before its track is cut, since it may be a passer-by in front.
 const SWITCH_SECONDS: f64 = 1.5;
-/// Each review also looks again at so many earlier tracks, which were decided on less.
+/// Each review also decides this many earlier tracks again, since more is known now.
 const REVISITS: usize = 2;
 /// In a zone of more identities, revisits would double the matcher's cost for under a point of IDF1.
 const MOST_FOR_REVISITS: usize = 1024;
@@ -37,10 +38,10 @@ pub struct Decider {
     pub vectors: Vectors,
     pub rule: Arc<Rule>,
     pub transcript: Transcript,
-    /// `None` where no one will ask, so that they cannot gather for ever.
+    /// `None` if no one collects reviews, so that the list cannot grow for ever.
     pub reviews: Option<Vec<Review>>,
     /// These are kept along with reviews.
-    pub doubts: Vec<(TrackKey, Doubts)>,
+    pub count_evidence: Vec<(TrackKey, CountEvidence)>,
 }
 
 impl Decider {
@@ -105,8 +106,8 @@ impl Decider {
         }
     }
 
-    /// Takes a sign of life, and gives the track that it kept open. An id that reidd made up, or
-    /// that several people share, does not say whose sign it is.
+    /// Takes a sign of life, and returns the track that it kept open. It is ignored if reidd made
+    /// up the track's id, or if several people share that id.
     pub fn keep_alive(&mut self, camera: CameraIndex, sign: &SignOfLife) -> Option<TrackSlot> {
         let gallery = self.gallery();
         let slot = gallery.open_track(camera, &sign.track, sign.time, sign.first_seen)?;
@@ -124,7 +125,7 @@ impl Decider {
         Some(slot)
     }
 
-    /// The open track that a crop continues. A crop whose id cannot be trusted loses it.
+    /// The open track that a crop continues. An id that cannot be trusted is removed from the crop.
     fn track_for(
         &mut self,
         camera: CameraIndex,
@@ -169,7 +170,7 @@ impl Decider {
         if open.values().len() >= MAX_OPEN_TRACKS
             && let Some(&stalest) = open
                 .values()
-                .min_by_key(|&&it| (gallery[it].last, gallery[it].key))
+                .min_by_key(|&&slot| (gallery[slot].last, gallery[slot].key))
         {
             self.close(stalest, None, Some(EndReason::TooManyTracks));
         }
@@ -187,7 +188,7 @@ impl Decider {
         self.gallery().has_floor_map(self.gallery()[slot].camera)
     }
 
-    /// Does the next thing in a track's life.
+    /// Takes a track to its next stage: first decision, end or review.
     pub fn advance(&mut self, slot: TrackSlot) {
         let track = &self.gallery()[slot];
         match (track.stage, track.identity) {
@@ -197,7 +198,8 @@ impl Decider {
         }
     }
 
-    /// Ends an open track. If a last look cuts it, the later part ends too, and is given.
+    /// Ends an open track, after a last check for a switch of person. If that cuts the track, the
+    /// later part is ended too, and returned.
     pub fn end(&mut self, slot: TrackSlot) -> Option<TrackSlot> {
         let next = self.cut_if_switched(slot, 0.0);
         self.close(next.unwrap_or(slot), None, None);
@@ -228,7 +230,8 @@ impl Decider {
         }
         let mut candidates = Candidates::for_track(self.editor.gallery(), &mut self.vectors, slot);
         let gallery = self.editor.gallery();
-        (candidates.found).retain(|it| keep(it) && respects_pins(gallery, slot, it));
+        (candidates.found)
+            .retain(|candidate| keep(candidate) && respects_pins(gallery, slot, candidate));
         let weighing = Weighing::of(
             &self.rule,
             candidates,
@@ -238,11 +241,11 @@ impl Decider {
         weighing
     }
 
-    /// Gives a track its first identity, or thinks again about the one that it has.
+    /// Gives a track its first identity, or revises the one that it has.
     fn decide(&mut self, slot: TrackSlot) -> Weighing {
         let weighing = self.weigh(slot, |_| true);
         self.follow(slot, &weighing);
-        self.note_doubts(slot, &weighing);
+        self.note_count_evidence(slot, &weighing);
         weighing
     }
 
@@ -254,7 +257,7 @@ impl Decider {
         }
     }
 
-    /// Does what the policy makes of a weighing.
+    /// Applies the policy's decision for these scores.
     fn follow(&mut self, slot: TrackSlot, weighing: &Weighing) {
         let (gallery, track) = (self.gallery(), &self.gallery()[slot]);
         let change = match track.identity {
@@ -286,7 +289,7 @@ impl Decider {
         if weighing
             .answers
             .iter()
-            .any(|it| it.asked_on_floor.is_some())
+            .any(|answer| answer.asked_on_floor.is_some())
         {
             self.merge_with_candidates(slot, weighing);
         }
@@ -302,7 +305,9 @@ impl Decider {
     /// Moves a track out of its identity, to the best other that has room for it.
     fn evict(&mut self, slot: TrackSlot) {
         let own = self.gallery()[slot].identity;
-        let weighing = self.weigh(slot, |it| Some(it.identity) != own && it.rival.is_none());
+        let weighing = self.weigh(slot, |candidate| {
+            Some(candidate.identity) != own && candidate.rival.is_none()
+        });
         let (action, _) = self.policy().assign(slot, &weighing);
         self.editor.apply(action);
     }
@@ -328,10 +333,10 @@ impl Decider {
         for answer in weighing
             .answers
             .iter()
-            .filter(|it| it.probability() > NEGLIGIBLE)
+            .filter(|answer| answer.probability() > NEGLIGIBLE)
         {
             let mut tracks = answer.candidate.tracks.iter();
-            let before = tracks.rfind(|&&it| gallery[it].order() < gallery[slot].order());
+            let before = tracks.rfind(|&&other| gallery[other].order() < gallery[slot].order());
             origins.extend(before.map(|&track| Predecessor {
                 track,
                 likeness: answer.candidate.evidence.likeness.nearest_pair,

@@ -32,9 +32,9 @@ use crate::simd::dot;
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Receipt {
-    /// The producer's track id, or the one made up for a crop that had none to be trusted.
+    /// The producer's track id. If the crop had none that could be trusted, reidd makes one up.
     pub track: TrackId,
-    /// Names that track for good.
+    /// The track's key, which is never reused.
     pub track_key: TrackKey,
     /// The track's identity, once it is decided.
     pub identity: Option<IdentityId>,
@@ -85,7 +85,7 @@ impl Matcher {
                 rule: Rule::calibrated(calibration.has_addition),
                 transcript: Transcript::default(),
                 reviews: None,
-                doubts: Vec::new(),
+                count_evidence: Vec::new(),
             },
             transits: calibration.transits.clone(),
             upgrade: Vec::new(),
@@ -96,7 +96,7 @@ impl Matcher {
 
     /// The matcher that wrote these records, which may come in any order, or be none. It keeps
     /// account of its changes, so [`Self::take_changes`], [`Self::take_reviews`] and
-    /// [`Self::take_doubts`] must be called.
+    /// [`Self::take_count_evidence`] must be called.
     #[doc(hidden)]
     pub fn restore(
         settings: Settings,
@@ -123,8 +123,8 @@ impl Matcher {
         self.decider.editor.journal.note(Record::Counters);
     }
 
-    /// Readies it for another model. Every identity expires, and what was learnt of appearance is
-    /// dropped; transits are kept, and ids carry on.
+    /// Prepares for another model. Every identity expires, and what was learnt of appearance is
+    /// dropped. Transits are kept, and ids are not reused.
     #[doc(hidden)]
     pub fn expire_all_for_new_model(&mut self) {
         self.end_all_tracks();
@@ -154,8 +154,8 @@ impl Matcher {
         self.make_room();
     }
 
-    /// Moves time on, and does what falls due, each thing at its own time. An earlier time than
-    /// the last is ignored.
+    /// Advances time, and handles each deadline on the way at its own time. A time before the last
+    /// tick is ignored.
     pub fn tick(&mut self, now: Timestamp) {
         self.decider.editor.clocks.set_present(now);
         self.do_what_is_due();
@@ -191,7 +191,10 @@ impl Matcher {
         editor.hear(camera);
         if seeded
             && editor.gallery()[camera].routes.tracks == 0.0
-            && let Some(known) = self.transits.iter().find(|it| it.camera == crop.camera)
+            && let Some(known) = self
+                .transits
+                .iter()
+                .find(|departures| departures.camera == crop.camera)
         {
             editor.seed_routes(camera, known);
         }
@@ -263,11 +266,11 @@ impl Matcher {
             let tracks = self.gallery().tracks.iter();
             let waiting = tracks.filter(|(_, track)| track.stage != Stage::Settled);
             let mut waiting: Vec<_> = waiting
-                .map(|(slot, it)| (!it.is_open(), it.key, slot))
+                .map(|(slot, track)| (!track.is_open(), track.key, slot))
                 .collect();
             // Every track ends before any is reviewed.
-            let open = waiting.iter().any(|it| !it.0);
-            waiting.retain(|it| it.0 != open);
+            let open = waiting.iter().any(|&(has_ended, _, _)| !has_ended);
+            waiting.retain(|&(has_ended, _, _)| has_ended != open);
             if waiting.is_empty() {
                 return;
             }

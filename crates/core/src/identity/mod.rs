@@ -42,7 +42,7 @@ pub use policy::{FORMAT as RULE_FORMAT, Input, Layer, Network, Question, Rule, p
 pub use records::RestoreError;
 pub use records::kinds::record_kinds;
 pub use reports::{LinkReport, OverlapReport};
-pub use review::{Doubts, Review};
+pub use review::{CountEvidence, Review};
 pub use search::{Among, Likeness, Query, Search, TRACKS_A_STEP};
 pub use settings::{CameraSettings, MatcherPart, Settings, StatedLink};
 pub use transcript::Asked;

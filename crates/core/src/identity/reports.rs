@@ -80,7 +80,7 @@ pub fn links(gallery: &Gallery) -> Vec<LinkReport> {
             reports.push(LinkReport {
                 from: gallery[from].id.clone(),
                 to: gallery[to].id.clone(),
-                share: rounded(gallery.outlook(from).share(to, false), 3),
+                share: rounded(gallery.transit_model(from).share(to, false), 3),
                 transits: rounded(times.map_or(0.0, |times| times.total), 1),
                 low_seconds: quantile(0.1),
                 median_seconds: quantile(0.5),

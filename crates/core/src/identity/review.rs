@@ -1,4 +1,4 @@
-//! How a track stands once it has been reviewed, for those who watch over the matcher's quality.
+//! The result of a track's review, for the quality monitor and for learning.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,7 @@ const BREAK_SECONDS: f32 = 3.0;
 
 /// What reports need, to allow for missed and wrong links.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Doubts {
+pub struct CountEvidence {
     /// The probability that a track is its person's first.
     pub novelty: f32,
     /// As in [`Review`].
@@ -35,7 +35,7 @@ pub struct Review {
 }
 
 impl Review {
-    /// `weighing` is what the track was last decided by. What never moved is no one, and has none.
+    /// `weighing` is from the track's last decision. A track that never moved has no review.
     pub(super) fn of(
         gallery: &Gallery,
         slot: TrackSlot,
@@ -44,11 +44,14 @@ impl Review {
     ) -> Option<Self> {
         let track = &gallery[slot];
         let identity = track.identity.filter(|_| !track.path.is_still())?;
-        let others = gallery[identity].tracks.iter().filter(|&&it| it != slot);
-        let others = Vec::from_iter(others.map(|&it| &gallery[it]));
-        let earlier_here =
-            (others.iter()).rfind(|it| it.camera == track.camera && it.order() < track.order());
-        let is_own = |it: &&Weighed| it.candidate.is_now(gallery, identity);
+        let others = gallery[identity]
+            .tracks
+            .iter()
+            .filter(|&&other| other != slot);
+        let others = Vec::from_iter(others.map(|&other| &gallery[other]));
+        let earlier_here = (others.iter())
+            .rfind(|other| other.camera == track.camera && other.order() < track.order());
+        let is_own = |answer: &&Weighed| answer.candidate.is_now(gallery, identity);
         let link = weighing.answers.iter().find(is_own);
         Some(Self {
             key: track.key,
@@ -56,9 +59,10 @@ impl Review {
             quality: track.appearance.quality,
             link: link.map(Weighed::probability),
             elsewhere,
-            crosses_cameras: others.iter().any(|it| it.camera != track.camera),
+            crosses_cameras: others.iter().any(|other| other.camera != track.camera),
             returns: earlier_here.is_some(),
-            mends_break: earlier_here.is_some_and(|it| track.transit_from(it) < BREAK_SECONDS),
+            mends_break: earlier_here
+                .is_some_and(|other| track.transit_from(other) < BREAK_SECONDS),
         })
     }
 }

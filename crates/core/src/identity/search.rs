@@ -12,7 +12,7 @@ use super::gallery::{Gallery, Identity, PastTrack, View};
 use super::reports::rounded;
 use crate::domain::{CameraId, Embedding, IdentityId, Timestamp, TrackKey};
 
-/// A step ends once it has read so many tracks, which costs about as much as a batch of crops.
+/// A step ends once it has read this many tracks, which costs about as much as a batch of crops.
 pub const TRACKS_A_STEP: usize = 256;
 
 /// An identity that resembles a picture.
@@ -172,7 +172,9 @@ impl Search {
     fn compare(&self, gallery: &Gallery, probe: &Direction, identity: &Identity) -> Option<Score> {
         let tracks = identity.tracks.iter().map(|&slot| &gallery[slot]);
         let scores = tracks
-            .filter(|it| (self.query.among).has(&gallery[it.camera].id, it.first, it.last))
+            .filter(|track| {
+                (self.query.among).has(&gallery[track.camera].id, track.first, track.last)
+            })
             .map(|track| {
                 let unit = track.appearance.direction.unit();
                 let corrected = Corrected::of(gallery, track.view(), unit);
@@ -208,8 +210,8 @@ impl Search {
             let earlier = self
                 .past
                 .remove(&live.identity)
-                .map(|it| it.likeness(live.identity));
-            if let Some(better) = earlier.filter(|it| it.similarity > live.similarity) {
+                .map(|past| past.likeness(live.identity));
+            if let Some(better) = earlier.filter(|earlier| earlier.similarity > live.similarity) {
                 *live = better;
             }
         }

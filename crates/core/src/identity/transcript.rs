@@ -33,7 +33,7 @@ impl Transcript {
     ) -> Option<&mut Asked> {
         let asked = self.0.as_mut()?;
         let [own, theirs] =
-            sets.map(|set| set.iter().map(|&it| editor.gallery()[it].key).collect());
+            sets.map(|set| set.iter().map(|&slot| editor.gallery()[slot].key).collect());
         asked.push(Asked {
             question,
             values: values(),

@@ -8,7 +8,7 @@ use crate::identity::vector::{Direction, add_scaled};
 
 /// A track's crops closer together than this show nearly the same thing.
 const SPACING_SECONDS: f64 = 0.9;
-/// So many of the latest are held one by one, since a cut may give them to another track.
+/// This many of the latest are held one by one, since a cut may give them to another track.
 const RECENT: usize = 7;
 const FLAGS: [Flag; 3] = [Flag::Tiny, Flag::CutOff, Flag::Colourless];
 

@@ -19,12 +19,12 @@ use crate::identity::Settings;
 use crate::model::Addition;
 use crate::simd::dot;
 
-/// A pair of cameras has usual transits once it has so many. They lie between these quantiles.
+/// A pair of cameras has usual transits once it has this many. They lie between these quantiles.
 const FEWEST_TRANSITS: usize = 10;
 const USUAL: [f32; 2] = [0.25, 0.75];
 /// What the likest match scores, and the next two.
 const POINTS: [u32; 3] = [6, 3, 2];
-/// Each track is paired with so many of its identity's next.
+/// Each track is paired with this many of its identity's next.
 const FOLLOWERS: usize = 6;
 /// A model must beat the configured one by this many standard errors.
 const SIGNIFICANT: f32 = 2.0;

@@ -8,7 +8,7 @@ use super::Verdict;
 use crate::domain::{Timestamp, TrackKey};
 use crate::model::Addition;
 
-/// The first attempt comes after so many tracks. The wait then grows to a third of all so far.
+/// The first attempt comes after this many tracks. The wait then grows to a third of all so far.
 const FEWEST_NEW_TRACKS: u64 = 300;
 const MOST_NEW_TRACKS: u64 = 1500;
 

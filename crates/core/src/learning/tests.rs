@@ -9,7 +9,7 @@ use crate::model::{Calibration, Model};
 use reidd_vision::descriptor::Source;
 
 const LENGTH: usize = 160;
-/// So many values say who someone is. The rest change from track to track.
+/// This many values say who someone is. The rest change from track to track.
 const TELLING: usize = 32;
 
 fn at(seconds: usize) -> Timestamp {
@@ -160,7 +160,7 @@ fn a_cut_gives_the_later_crops_to_the_next_track_and_near_duplicates_count_once(
         still_at: None,
     });
     let saved = accumulator.take_changes().into_iter();
-    let saved = saved.map(|(key, means)| (key, means.map(|it| (it.crops, it.sketch.0))));
+    let saved = saved.map(|(key, means)| (key, means.map(|means| (means.crops, means.sketch.0))));
     assert_eq!(
         Vec::from_iter(saved),
         [

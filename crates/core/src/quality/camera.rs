@@ -11,7 +11,7 @@ use crate::identity::Review;
 const FIGURE_MEMORY: f32 = 300.0;
 const RECENT_MEMORY: f32 = 80.0;
 const PAST_MEMORY: f32 = 3000.0;
-/// A figure is shown once it rests on so many tracks.
+/// A figure is shown once it rests on this many tracks.
 const FEWEST_SHOWN: f32 = 10.0;
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use crate::domain::BoundingBox;
 use crate::identity::is_same_place;
 use crate::report::StillObject;
 
-/// A notice names at most so many objects.
+/// A notice names at most this many objects.
 const MAX_OBJECTS: usize = 8;
 /// A mask reaches this share of a box's height from its feet, each way. That covers the box's jitter.
 const MARGIN: f64 = 0.3;

@@ -15,14 +15,14 @@ type Fault = fn(&mut Review, &mut i8);
 const SOUND: Fault = |_, _| {};
 const FAULTS: [(Cause, Fault); 4] = [
     (Cause::SwappedColours, |_, warmth| *warmth = -*warmth),
-    (Cause::PartialBodies, |it, _| {
-        it.quality = it.quality.with(Flag::CutOff)
+    (Cause::PartialBodies, |review, _| {
+        review.quality = review.quality.with(Flag::CutOff)
     }),
-    (Cause::BrokenTracks, |it, _| {
-        it.mends_break = it.key.get() % 2 == 0
+    (Cause::BrokenTracks, |review, _| {
+        review.mends_break = review.key.get() % 2 == 0
     }),
-    (Cause::FewLinks, |it, _| {
-        it.crosses_cameras = it.key.get() % 3 == 0
+    (Cause::FewLinks, |review, _| {
+        review.crosses_cameras = review.key.get() % 3 == 0
     }),
 ];
 

@@ -26,7 +26,7 @@ impl Calendar {
         let periods = periods.map(|([since, until], [start, end])| Period {
             start: start.clone(),
             end: end.clone(),
-            figures: figures(quarters.range(since..until).map(|it| it.1).collect()),
+            figures: figures(quarters.range(since..until).map(|(_, sums)| sums).collect()),
         });
         periods.collect()
     }

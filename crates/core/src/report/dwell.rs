@@ -21,13 +21,15 @@ const CLASSES: [u32; 40] = [
 ];
 /// The same for each bar of the histogram.
 const BARS: [u32; 12] = [0, 10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14_400];
-/// A stay that was cut short is taken to have lasted at most so many times as long, plus these seconds.
+/// A stay that was cut short is taken to have lasted at most this many times as long, plus these seconds.
 /// Otherwise a visitor would be given the hours of the staff.
 const LONGEST_FACTOR: f64 = 4.0;
 const LONGEST_SECONDS: f64 = 1800.0;
 
 pub fn class_of(seconds: f64) -> u32 {
-    let class = CLASSES.into_iter().rfind(|&it| f64::from(it) <= seconds);
+    let class = CLASSES
+        .into_iter()
+        .rfind(|&least| f64::from(least) <= seconds);
     class.unwrap_or(0)
 }
 
@@ -75,12 +77,13 @@ struct Class {
 }
 
 impl Class {
-    /// Its stays are taken to lie evenly around their mean, as widely as its bounds allow.
+    /// Interpolates within the class. Its stays are assumed to be uniform around their mean, as
+    /// widely as its bounds allow.
     fn quantile(&self, share: f64) -> f64 {
         let next = CLASSES.into_iter().find(|&next| next > self.least_seconds);
         let above = next.map_or(0.0, |next| f64::from(next) - self.mean_seconds);
         let room = above.min(self.mean_seconds - f64::from(self.least_seconds));
-        // One person has one length.
+        // With one person there is no spread.
         let room = room * (1.0 - 1.0 / self.people.max(1.0));
         self.mean_seconds + room * (2.0 * share - 1.0)
     }
@@ -108,8 +111,8 @@ impl Spread {
         spread
     }
 
-    /// Shares out a part of one class among longer ones, in proportion to their people. Those stays
-    /// went on for at least `unseen` seconds, if any are that long.
+    /// Moves a part of one class to longer classes, in proportion to their people. Those classes
+    /// are at least `unseen` seconds longer, if there are any.
     fn lengthen(&mut self, place: usize, part: f64, unseen: f64) {
         let (own, longer) = self.classes[place..]
             .split_first_mut()
@@ -143,13 +146,20 @@ impl Spread {
     }
 
     fn lengths(&self) -> Lengths {
-        let seconds = self.classes.iter().map(|it| it.people * it.mean_seconds);
+        let seconds = self
+            .classes
+            .iter()
+            .map(|class| class.people * class.mean_seconds);
         let mean = seconds
             .reduce(|a, b| a + b)
             .map(|all| all / self.sum.people);
         // A period may hold no more than the small chance of a wrong link.
         let anyone = self.sum.identities > 0 || self.sum.people >= 0.5;
-        let whole = |seconds: Option<f64>| seconds.filter(|_| anyone).map(|it| it.round() as u32);
+        let whole = |seconds: Option<f64>| {
+            seconds
+                .filter(|_| anyone)
+                .map(|seconds| seconds.round() as u32)
+        };
         Lengths {
             identities: self.sum.identities,
             people: tenths(self.sum.people),
@@ -166,7 +176,7 @@ impl Spread {
             let within = self
                 .classes
                 .iter()
-                .filter(|it| bar.contains(&it.least_seconds));
+                .filter(|class| bar.contains(&class.least_seconds));
             let people = tenths(within.fold(0.0, |sum, class| sum + class.people));
             Bar {
                 from_seconds,

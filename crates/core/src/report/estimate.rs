@@ -24,7 +24,8 @@ pub struct Ending {
     /// The place of the sighting that ended last.
     pub place: usize,
     pub seconds: f64,
-    /// The chance that it began and ended so, and that it began so and went on unseen.
+    /// The probability that the stay began and ended here, and that it began here and continued in
+    /// another identity.
     pub whole: f64,
     pub partial: f64,
 }
@@ -32,7 +33,7 @@ pub struct Ending {
 /// An identity's sightings on the whole site, or on one camera.
 pub struct View<'a> {
     pub seen: Vec<&'a Sighting>,
-    /// For each of `seen`, the place of the one that ended last, of it and those before it.
+    /// For each sighting, the index of the one that ended last among it and those before it.
     ended_last: Vec<usize>,
     all: &'a [Sighting],
     weights: &'a Weights,
@@ -44,7 +45,8 @@ impl<'a> View<'a> {
     /// An empty `camera` is the whole site.
     pub fn new(visit: &'a Visit, camera: &str) -> Self {
         let all = &visit.sightings;
-        let is_seen = |it: &&Sighting| camera.is_empty() || it.camera.as_str() == camera;
+        let is_seen =
+            |sighting: &&Sighting| camera.is_empty() || sighting.camera.as_str() == camera;
         let seen: Vec<_> = all.iter().filter(is_seen).collect();
         let (mut latest, mut ended_last) = (0, Vec::new());
         for (place, sighting) in seen.iter().enumerate() {
@@ -62,7 +64,7 @@ impl<'a> View<'a> {
             } else {
                 &visit.estimator.camera
             },
-            vouched_for: all.iter().any(|it| it.placed),
+            vouched_for: all.iter().any(|sighting| sighting.placed),
         }
     }
 
@@ -71,7 +73,7 @@ impl<'a> View<'a> {
         self.seen[self.ended_last[place - 1]]
     }
 
-    /// The chance that a sighting is the first of its person in this view.
+    /// The probability that a sighting is the first of its person in this view.
     pub fn starts(&self, place: usize) -> f64 {
         match self.vouched_for {
             true => f64::from(place == 0),
@@ -134,7 +136,7 @@ impl<'a> View<'a> {
         endings
     }
 
-    /// The chance that a stay which has come so far goes no further.
+    /// The probability that a stay which has come so far goes no further.
     fn stops(&self, start: usize, place: usize) -> f64 {
         match self.vouched_for {
             true => f64::from(place + 1 == self.seen.len()),

@@ -71,7 +71,7 @@ impl Question {
 
     /// Whether it counts visits to this zone by someone with these tags, joined with spaces.
     pub(super) fn admits(&self, zone: &str, tags: &str) -> bool {
-        let left_out = |tag| self.without_tags.iter().any(|it| it == tag);
-        self.zone.as_ref().is_none_or(|it| it == zone) && !tags.split(' ').any(left_out)
+        let left_out = |tag| self.without_tags.iter().any(|unwanted| unwanted == tag);
+        self.zone.as_ref().is_none_or(|wanted| wanted == zone) && !tags.split(' ').any(left_out)
     }
 }

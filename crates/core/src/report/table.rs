@@ -43,8 +43,9 @@ impl Table {
     /// A row for each pair of cameras. Those that have only handovers come last.
     fn of_routes(report: &Routes) -> Self {
         let pairs = report.handovers.iter();
-        let mut handovers: HashMap<_, _> =
-            pairs.map(|it| ((&it.from, &it.to), it.handovers)).collect();
+        let mut handovers: HashMap<_, _> = pairs
+            .map(|pair| ((&pair.from, &pair.to), pair.handovers))
+            .collect();
         let mut rows = Vec::new();
         for route in &report.routes {
             let handovers = handovers.remove(&(&route.from, &route.to));
@@ -77,15 +78,16 @@ impl Table {
     }
 }
 
-fn headcount(it: &Headcount) -> Vec<String> {
-    let [identities, low, high] = [it.identities, it.low, it.high].map(|it| it.to_string());
-    vec![identities, format!("{:.1}", it.people), low, high]
+fn headcount(count: &Headcount) -> Vec<String> {
+    let [identities, low, high] =
+        [count.identities, count.low, count.high].map(|figure| figure.to_string());
+    vec![identities, format!("{:.1}", count.people), low, high]
 }
 
-fn lengths(it: &Lengths) -> Vec<String> {
-    let seconds = [it.median_seconds, it.mean_seconds, it.p90_seconds];
-    let mut cells = vec![it.identities.to_string(), format!("{:.1}", it.people)];
-    cells.extend(seconds.map(|it| it.map(|it| it.to_string()).unwrap_or_default()));
+fn lengths(stays: &Lengths) -> Vec<String> {
+    let seconds = [stays.median_seconds, stays.mean_seconds, stays.p90_seconds];
+    let mut cells = vec![stays.identities.to_string(), format!("{:.1}", stays.people)];
+    cells.extend(seconds.map(|figure| figure.map(|figure| figure.to_string()).unwrap_or_default()));
     cells
 }
 
@@ -127,8 +129,9 @@ impl Report {
     }
 }
 
-/// No figure is negative, so only a name is changed. Where a spreadsheet parts cells at semicolons, it
-/// heeds no quotes in the middle of a line, so a formula is disarmed after one of those too.
+/// Keeps a spreadsheet from reading a cell as a formula. No figure is negative, so only names are
+/// changed. Some spreadsheets split cells at semicolons even inside quotes, so text after a
+/// semicolon is escaped too.
 fn as_text(cell: String) -> String {
     let parts = cell.split(';').map(|part| {
         let is_formula = part

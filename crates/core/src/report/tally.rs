@@ -61,7 +61,10 @@ impl Tally {
             self.add_stay(stay);
         }
         if views.is_empty() {
-            visit.moves().into_iter().for_each(|it| self.add_move(it));
+            visit
+                .moves()
+                .into_iter()
+                .for_each(|step| self.add_move(step));
         }
     }
 
@@ -92,8 +95,8 @@ impl Tally {
         self.quarters.contains(&quarter) && self.question.admits(zone, tags)
     }
 
-    /// A camera's people are estimated apart from the site's, and must not come out as more. A camera
-    /// that has more identities has seen people who came to the site earlier, and is allowed those.
+    /// Caps a camera's estimate at the site's, since the two are made separately. The cap is raised
+    /// for people who came to the site before the report's start.
     fn keep_within_site(&mut self) {
         let mut own = Count::default();
         (self.stays.values().flat_map(Classes::values)).for_each(|count| own += *count);
@@ -140,7 +143,8 @@ impl Tally {
         let nearest = since.or(until.map(|until| until - QUARTER));
         let nearest = nearest.unwrap_or(quarter_of(now));
         let seen = || self.stays.keys().chain(self.traffic.quarters.keys());
-        let [first, last] = [seen().min(), seen().max()].map(|it| *it.unwrap_or(&nearest));
+        let [first, last] =
+            [seen().min(), seen().max()].map(|quarter| *quarter.unwrap_or(&nearest));
         let try_every = |every: Every| {
             let bounds = every.bounds((since, until), (first, last), &self.question.timezone);
             bounds.map(|bounds| (every, bounds))

@@ -11,7 +11,7 @@ fn time(text: &str) -> Timestamp {
     text.parse().unwrap()
 }
 
-/// One sure sighting of 10 s on each camera, so many seconds after the start.
+/// One sure sighting of 10 s on each camera, this many seconds after the start.
 fn visit(start: &str, seen: &[(&str, u64)]) -> Visit {
     let sighting = |(place, &(camera, seconds)): (usize, &(&str, u64))| Sighting {
         camera: camera.parse().unwrap(),
@@ -56,16 +56,16 @@ fn number(value: &Value) -> f64 {
 fn calendar(zone: &str, every: &str, since: &str, until: &str) -> Vec<(String, u64)> {
     let mut question = question(Kind::Visitors, zone, every);
     let [since, until] =
-        [since, until].map(|it| it.parse::<Moment>().unwrap().in_zone(&question.timezone));
+        [since, until].map(|time| time.parse::<Moment>().unwrap().in_zone(&question.timezone));
     (question.since, question.until) = (Some(since), Some(until));
     let start = (since - Duration::from_secs(3600)).to_string();
     let visits = Vec::from_iter((0..6000).map(|quarter| visit(&start, &[("a", 900 * quarter)])));
     let report = json!(report(question, &visits).unwrap());
     let periods = report["periods"].as_array().unwrap().iter();
-    let row = |it: &Value| {
+    let row = |period: &Value| {
         (
-            it["start"].as_str().unwrap()[5..].to_owned(),
-            it["identities"].as_u64().unwrap(),
+            period["start"].as_str().unwrap()[5..].to_owned(),
+            period["identities"].as_u64().unwrap(),
         )
     };
     periods.map(row).collect()
@@ -75,7 +75,7 @@ fn calendar(zone: &str, every: &str, since: &str, until: &str) -> Vec<(String, u
 fn periods_follow_the_clock_through_its_changes() {
     let check = |found: Vec<(String, u64)>, expected: &[(&str, u64)]| {
         assert_eq!(
-            Vec::from_iter(found.iter().map(|it| (&*it.0, it.1))),
+            Vec::from_iter(found.iter().map(|(start, count)| (start.as_str(), *count))),
             expected
         );
     };
@@ -175,7 +175,7 @@ fn a_camera_never_counts_more_people_than_its_site() {
     let mut visits = Vec::from_iter((0..40).map(|number| visit(NOON, &[("a", 10 * number)])));
     visits
         .iter_mut()
-        .for_each(|it| it.sightings[0].novelty = 0.2);
+        .for_each(|visit| visit.sightings[0].novelty = 0.2);
     let people = |camera: &str| {
         let question = Question {
             camera: camera.parse().ok(),
@@ -183,7 +183,10 @@ fn a_camera_never_counts_more_people_than_its_site() {
         };
         number(&json!(report(question, &visits).unwrap())["total"]["people"])
     };
-    let by_itself: f64 = visits.iter().map(|it| View::new(it, "a").starts(0)).sum();
+    let by_itself: f64 = visits
+        .iter()
+        .map(|visit| View::new(visit, "a").starts(0))
+        .sum();
     assert!(by_itself > people("") + 1.0);
     assert_eq!(people("a"), people(""));
 }
@@ -194,7 +197,7 @@ fn the_interval_is_as_wide_as_the_matcher_is_unsure() {
         let mut visits = Vec::from_iter((0..200).map(|number| visit(NOON, &[("a", 10 * number)])));
         visits
             .iter_mut()
-            .for_each(|it| it.sightings[0].novelty = novelty);
+            .for_each(|visit| visit.sightings[0].novelty = novelty);
         let total = &answer(Kind::Visitors, &visits)["total"];
         (number(&total["high"]) - number(&total["low"])) / number(&total["people"])
     };
@@ -232,7 +235,7 @@ fn a_stay_that_was_cut_short_counts_among_the_longer_ones_but_not_the_far_longer
     let bars = report["histogram"].as_array().unwrap().iter();
     let bars = Vec::from_iter(
         bars.map(|bar| number(&bar["people"]))
-            .filter(|&it| it > 0.0),
+            .filter(|&people| people > 0.0),
     );
     assert_eq!(bars, [40.0, 50.0, 10.0]);
     let total = &report["total"];
@@ -283,7 +286,10 @@ fn the_reports_agree_on_the_people_and_a_camera_sees_only_its_own_part() {
         )
         .unwrap()
     );
-    assert_eq!([0, 1].map(|it| &by_b["periods"][it]["identities"]), [1, 1]);
+    assert_eq!(
+        [0, 1].map(|place| &by_b["periods"][place]["identities"]),
+        [1, 1]
+    );
     assert_eq!(by_b["periods"][1]["median_seconds"], 10);
 }
 

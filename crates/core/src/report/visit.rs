@@ -10,7 +10,7 @@ use super::estimator::Estimator;
 use super::periods::quarter_of;
 use crate::domain::{CameraId, Previous, Timestamp};
 
-/// Nine tenths of a normal distribution lie within so many standard deviations of its mean.
+/// Nine tenths of a normal distribution lie within this many standard deviations of its mean.
 const NINETY_PERCENT: f64 = 1.645;
 
 /// One track, as far as reports need it.
@@ -21,7 +21,7 @@ pub struct Sighting {
     pub last: Timestamp,
     /// `None` until it ends.
     pub crops: Option<u32>,
-    /// The chance that it is its person's first, when the matcher last weighed it.
+    /// The probability that it is its person's first, when the matcher last weighed it.
     pub novelty: f64,
     /// The same for its person having another identity too.
     pub elsewhere: f64,
@@ -55,8 +55,8 @@ pub struct Count {
 }
 
 impl Count {
-    /// How far the true number of people may be from `people`, nine times in ten. A site's visits err
-    /// alike, so their variance is multiplied by the design effect of a cluster sample.
+    /// The half-width of the 90% confidence interval of `people`. The errors of one site's visits
+    /// are correlated, so the variance is multiplied by the design effect of a cluster sample.
     pub fn margin(&self, shared_error: f64) -> f64 {
         NINETY_PERCENT * (self.variance * (1.0 + shared_error.powi(2) * self.people)).sqrt()
     }
@@ -113,7 +113,10 @@ pub struct Move<'a> {
 impl Visit {
     /// The cameras that saw it, after the empty name of the whole site.
     pub fn views(&self) -> BTreeSet<&str> {
-        let cameras = self.sightings.iter().map(|it| it.camera.as_str());
+        let cameras = self
+            .sightings
+            .iter()
+            .map(|sighting| sighting.camera.as_str());
         cameras.chain([""]).collect()
     }
 
@@ -166,15 +169,21 @@ impl Visit {
             exits[ending.place] += ending.whole + ending.partial;
         }
         let mut moves = Vec::new();
-        for (place, it) in self.sightings.iter().enumerate() {
+        for (place, sighting) in self.sightings.iter().enumerate() {
             moves.push(one(
-                it.first,
+                sighting.first,
                 "",
-                it.camera.as_str(),
+                sighting.camera.as_str(),
                 view.starts(place),
                 0.0,
             ));
-            moves.push(one(it.last, it.camera.as_str(), "", exits[place], 0.0));
+            moves.push(one(
+                sighting.last,
+                sighting.camera.as_str(),
+                "",
+                exits[place],
+                0.0,
+            ));
         }
         for (place, reached) in self.sightings.iter().enumerate().skip(1) {
             let left = view.previous(place);

@@ -112,15 +112,15 @@ pub struct Export {
 
 /// Where a page of identities ended: the last one's latest event or time, and its id.
 #[derive(Debug, Clone, Copy)]
-pub struct Place(i64, IdentityId);
+pub struct IdentityCursor(i64, IdentityId);
 
-impl fmt::Display for Place {
+impl fmt::Display for IdentityCursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-{}", self.0, self.1)
     }
 }
 
-impl FromStr for Place {
+impl FromStr for IdentityCursor {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -136,7 +136,7 @@ pub struct IdentityQuery {
     /// Lets through the identities that have a track within it.
     pub filter: Filter,
     pub tag: Option<String>,
-    pub after: Option<Place>,
+    pub after: Option<IdentityCursor>,
     pub limit: u32,
 }
 
@@ -191,7 +191,7 @@ impl Reader {
             State::Live => "live",
             State::Expired => "expired",
         };
-        let (mark, id) = (query.after).map_or((i64::MAX, i64::MAX), |Place(mark, id)| {
+        let (mark, id) = (query.after).map_or((i64::MAX, i64::MAX), |IdentityCursor(mark, id)| {
             (mark, id.to_bits() as i64)
         });
         let (since, until) = query.filter.period();
@@ -212,8 +212,10 @@ impl Reader {
         })?;
         let last = cut(&mut identities, query.limit);
         let next = last.map(|last| match query.order {
-            Order::Time => Place(last.last_seen.as_millis(), last.id).to_string(),
-            Order::Recent | Order::Id => Place(last.last_event.get() as i64, last.id).to_string(),
+            Order::Time => IdentityCursor(last.last_seen.as_millis(), last.id).to_string(),
+            Order::Recent | Order::Id => {
+                IdentityCursor(last.last_event.get() as i64, last.id).to_string()
+            }
         });
         Ok(IdentityPage { identities, next })
     }

@@ -10,8 +10,10 @@ mod tracks;
 pub use self::audit::AuditPage;
 pub use self::corrections::{CorrectionPage, MadeCorrection};
 pub use self::events::EventPage;
-pub use self::identities::{Export, Identity, IdentityPage, IdentityQuery, Order, Place, State};
-pub use self::tracks::{Track, TrackOrder, TrackPage, TrackPlace};
+pub use self::identities::{
+    Export, Identity, IdentityCursor, IdentityPage, IdentityQuery, Order, State,
+};
+pub use self::tracks::{Track, TrackCursor, TrackOrder, TrackPage};
 use crate::domain::{CameraId, IdentityId, Timestamp};
 
 /// Narrows a list. What is `None` lets everything through.

@@ -41,7 +41,7 @@ pub struct Track {
     crops: Option<u32>,
     /// If it was cut because it went on to show someone else, the key of the track that does.
     next: Option<TrackKey>,
-    /// The chance that its latest decision is right.
+    /// The probability that its latest decision is right.
     pub probability: f64,
     /// Who put it in this identity, if the matcher did not.
     by: Option<Author>,
@@ -49,7 +49,7 @@ pub struct Track {
     thumbnail: bool,
     /// Of its identity's tracks that began before it, the one that ended last. The first has none.
     previous: Option<Previous>,
-    /// The same, with the chance that the two are one person.
+    /// The same, with the probability that the two are one person.
     origin: Option<Origin>,
     /// Its latest decision. Once that event is no longer kept, this is null and what follows is
     /// empty.
@@ -103,7 +103,7 @@ struct Origin {
     /// If the two overlap, for how long the person was in both.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     overlap_seconds: Option<f64>,
-    /// The chance that the two are one person. It is that of the later track's decision, unless
+    /// The probability that the two are one person. It is that of the later track's decision, unless
     /// the identity began with that track and the earlier one joined it afterwards.
     probability: f64,
 }
@@ -121,9 +121,9 @@ pub enum TrackOrder {
 
 /// Where a page of tracks ended: the last one's key, after its first time if that is the order.
 #[derive(Debug, Clone, Copy)]
-pub struct TrackPlace(i64, TrackKey);
+pub struct TrackCursor(i64, TrackKey);
 
-impl FromStr for TrackPlace {
+impl FromStr for TrackCursor {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -267,7 +267,7 @@ impl Reader {
     pub fn track_page(
         &self,
         order: TrackOrder,
-        after: Option<TrackPlace>,
+        after: Option<TrackCursor>,
         filter: &Filter,
         limit: u32,
     ) -> Result<TrackPage, StoreError> {
@@ -289,7 +289,8 @@ impl Reader {
             "{SELECT} WHERE {beyond} AND t.last >= ?2 AND (?4 IS NULL OR t.camera = ?4) AND {identity}
              ORDER BY {first} t.key DESC LIMIT ?6 + 1"
         );
-        let TrackPlace(time, key) = after.unwrap_or(TrackPlace(i64::MAX, TrackKey::new(u64::MAX)));
+        let TrackCursor(time, key) =
+            after.unwrap_or(TrackCursor(i64::MAX, TrackKey::new(u64::MAX)));
         let (since, until) = filter.period();
         let bounds = (
             key,

@@ -34,7 +34,7 @@ fn expired() -> (TempDir, Store) {
         direction: vec![-1, 2, 3],
     };
     let staff = json!({ "tag": "staff", "set": true, "tags": [], "by": "operator" });
-    let mut events = Vec::from_iter((1..=3).map(|it| decided("created", it, it, None)));
+    let mut events = Vec::from_iter((1..=3).map(|number| decided("created", number, number, None)));
     events.extend([
         event("tagged", 3, staff),
         merged(2, 3),
@@ -85,7 +85,7 @@ fn history_outlasts_the_events_and_the_totals_outlast_both() {
         .past_tracks(TrackKey::new(0), &Among::default())
         .unwrap();
     assert_eq!(
-        Vec::from_iter(page.tracks.iter().map(|it| it.0)),
+        Vec::from_iter(page.tracks.iter().map(|&(identity, _)| identity)),
         [1, 2, 2].map(who)
     );
     assert_eq!(reports(&store), before);
@@ -123,7 +123,7 @@ fn history_keeps_only_what_the_next_model_can_read() {
         store
             .past_track(TrackKey::new(1))
             .unwrap()
-            .map(|it| it.direction)
+            .map(|track| track.direction)
     };
     assert_eq!(
         after(Commit {

@@ -86,7 +86,10 @@ impl Site {
     }
 
     fn tracks_of(&self, identity: u64) -> Vec<u64> {
-        let own = self.tracks.iter().filter(|(_, it)| it.owner == identity);
+        let own = self
+            .tracks
+            .iter()
+            .filter(|(_, track)| track.owner == identity);
         own.map(|(key, _)| *key).collect()
     }
 
@@ -289,7 +292,8 @@ impl Site {
             }
         }
         for event in &after {
-            let shown = number_in(&event["data"]["crop"]["ref"]).map(|it| self.shows[&(it as i64)]);
+            let shown =
+                number_in(&event["data"]["crop"]["ref"]).map(|number| self.shows[&(number as i64)]);
             assert!(!shown.is_some_and(|track| self.has(id, track)), "{event}");
             for (name, _) in self.current.iter().filter(|(_, now)| **now == id) {
                 assert!(
@@ -319,7 +323,10 @@ impl Site {
                 folded.insert(number_in(&data["track_key"]).unwrap(), subject);
             }
         }
-        let owners = self.tracks.iter().map(|(key, it)| (*key, Some(it.owner)));
+        let owners = self
+            .tracks
+            .iter()
+            .map(|(key, track)| (*key, Some(track.owner)));
         assert_eq!(folded, owners.collect());
         for (key, owner) in folded {
             assert_eq!(identity_of(&self.store, key), owner.map(who));
@@ -330,12 +337,15 @@ impl Site {
         let events = all_events(&self.store);
         let those = |wanted: &dyn Fn(&Value) -> bool| {
             ids(&Vec::from_iter(
-                events.iter().filter(|it| wanted(it)).cloned(),
+                events.iter().filter(|event| wanted(event)).cloned(),
             ))
         };
         for (&asked, &id) in &self.current {
             let export = self.store.reader().export(who(asked)).unwrap().unwrap();
-            assert_eq!(ids(&parsed(&export.events)), those(&|it| self.owns(id, it)));
+            assert_eq!(
+                ids(&parsed(&export.events)),
+                those(&|event| self.owns(id, event))
+            );
 
             let takes_a_track = |event: &Value| {
                 self.is_now(&event["data"]["from"], id) && !self.is_now(&event["subject"], id)
@@ -344,7 +354,7 @@ impl Site {
             assert_eq!(page.identity, Some(who(id)));
             assert_eq!(
                 ids(&parsed(&page.events)),
-                those(&|it| self.owns(id, it) || takes_a_track(it))
+                those(&|event| self.owns(id, event) || takes_a_track(event))
             );
         }
     }

@@ -12,7 +12,7 @@ use super::Fault;
 /// The most that is left over for workers, the gallery and the store.
 const RESERVE_BYTES: u64 = 256 << 20;
 
-/// Checks that this process can take so many more bytes, and still do its work.
+/// Checks that this process can take this many more bytes, and still do its work.
 pub fn require(bytes: u64) -> Result<(), Fault> {
     let needed = bytes.saturating_add(bytes.min(RESERVE_BYTES));
     match available() {

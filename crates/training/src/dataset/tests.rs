@@ -93,7 +93,7 @@ fn positions_and_spans_are_read_and_placeholders_are_no_track() {
     assert_eq!(full.position, "-2,3,40,90".parse().ok());
     assert_eq!(
         [full.first_seen, full.last_seen],
-        ["15.5", "30"].map(|it| it.parse().ok())
+        ["15.5", "30"].map(|text| text.parse().ok())
     );
     assert_eq!(
         (bare.position, bare.first_seen, bare.last_seen),

@@ -69,7 +69,7 @@ impl Crossing {
         }
     }
 
-    /// Where their feet are after so many seconds, and the direction in which they go.
+    /// Where their feet are after this many seconds, and the direction in which they go.
     fn at(&self, seconds: f64) -> (Vector, Vector) {
         let share = seconds / self.seconds;
         let mix = |a: Vector, b: Vector| [0, 1, 2].map(|i| a[i] + share * (b[i] - a[i]));
@@ -93,7 +93,7 @@ pub struct Seen {
 }
 
 impl Viewpoint {
-    /// Someone of this height, so many seconds into a crossing, if all of them is in the frame.
+    /// Someone of this height, this many seconds into a crossing, if all of them is in the frame.
     pub fn see(&self, way: &Crossing, seconds: f64, height: f64, rng: &mut Rng) -> Option<Seen> {
         let forward = unit(minus(self.target, self.eye));
         let right = unit(cross(forward, [0.0, 0.0, 1.0]));

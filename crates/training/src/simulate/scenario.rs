@@ -42,11 +42,11 @@ pub(super) struct Habits {
     pub cast: f32,
     pub crops_per_track: RangeInclusive<u32>,
     pub passes_per_visit: RangeInclusive<u32>,
-    /// The chance of another visit after each.
+    /// The probability of another visit after each.
     pub return_chance: f64,
     /// Seconds between one person's visits.
     pub absence: RangeInclusive<f64>,
-    /// The chance of turning round, to pass the same camera again.
+    /// The probability of turning round, to pass the same camera again.
     pub turn_chance: f64,
     /// The share of the run over which people first arrive.
     pub arrival_share: f64,

@@ -71,12 +71,16 @@ fn only_the_skewed_camera_differs_from_the_office() {
 #[test]
 fn both_cameras_of_the_shared_floor_see_people_at_once_and_all_over_it() {
     let crops = run(Scenario::Overlap);
-    let on = |camera: &'static str| crops.iter().filter(move |it| it.camera.as_str() == camera);
+    let on = |camera: &'static str| {
+        crops
+            .iter()
+            .filter(move |crop| crop.camera.as_str() == camera)
+    };
     assert!(on("lifts").all(|crop| crop.position.is_none()));
     for (camera, other) in [("lobby-east", "lobby-west"), ("lobby-west", "lobby-east")] {
         let is_on_both = |crop: &&SimulatedCrop| {
-            let at_once = |it: &SimulatedCrop| it.time.seconds_since(crop.time).abs() < 0.4;
-            on(other).any(|it| it.person == crop.person && at_once(it))
+            let at_once = |seen: &SimulatedCrop| seen.time.seconds_since(crop.time).abs() < 0.4;
+            on(other).any(|seen| seen.person == crop.person && at_once(seen))
         };
         let shared = Vec::from_iter(on(camera).filter(is_on_both));
         let share = shared.len() as f64 / on(camera).count() as f64;
@@ -84,8 +88,8 @@ fn both_cameras_of_the_shared_floor_see_people_at_once_and_all_over_it() {
 
         // Feet on one line would fix no homography, so one column of the frame has near and far ones.
         let boxes = shared.iter().map(|crop| crop.position.unwrap());
-        let middle = boxes.filter(|it| (400..500).contains(&it.x));
-        let feet = BTreeSet::from_iter(middle.map(|it| it.y + it.h as i32));
+        let middle = boxes.filter(|position| (400..500).contains(&position.x));
+        let feet = BTreeSet::from_iter(middle.map(|position| position.y + position.h as i32));
         assert!(
             feet.last().unwrap() - feet.first().unwrap() > 80,
             "{feet:?}"

@@ -17,7 +17,7 @@ use crate::identity::vector::{add_scaled, cosine};
 use crate::metric::Classes;
 use crate::network::{Colours, Convention, Graph, MAX_BYTES, Network, NetworkError, Scaling};
 
-/// The check takes at most so many crops, and so many of one person.
+/// The check takes at most this many crops, and this many of one person.
 const CROPS: usize = 64;
 const CROPS_OF_ONE: usize = 4;
 /// With fewer people it can tell nothing.

@@ -71,7 +71,7 @@ impl Recipe {
         self
     }
 
-    /// This recipe with at most so many dimensions.
+    /// This recipe with at most this many dimensions.
     #[must_use]
     pub fn with_dimensions(mut self, dimensions: usize) -> Self {
         self.settings.dimensions = Some(dimensions);
@@ -101,7 +101,7 @@ impl Recipe {
         }
     }
 
-    /// Whether two recipes that differ only in their method make the same rows of so many crops.
+    /// Whether two recipes that differ only in their method make the same rows of this many crops.
     pub(super) fn has_same_rows(&self, other: &Self, crops: usize) -> bool {
         let rows = |recipe: &Self| (recipe.takes_weights(), recipe.max_rows().min(crops));
         rows(self) == rows(other)

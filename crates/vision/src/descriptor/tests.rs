@@ -158,7 +158,11 @@ fn released_descriptors_keep_their_values() {
     let text = include_str!("../../../../tests/fixtures/golden/descriptors-v1.json");
     let later = include_str!("../../../../tests/fixtures/golden/descriptors-v2.json");
     let read = |text| serde_json::from_str::<BTreeMap<String, BTreeMap<String, Vec<f64>>>>(text);
-    let golden = Vec::from_iter([text, later].into_iter().flat_map(|it| read(it).unwrap()));
+    let golden = Vec::from_iter(
+        [text, later]
+            .into_iter()
+            .flat_map(|text| read(text).unwrap()),
+    );
     assert_eq!(golden.len(), NAMES.len());
     let jpeg = include_bytes!("../../../../tests/fixtures/golden/figure.jpg");
     let crops = BTreeMap::from([

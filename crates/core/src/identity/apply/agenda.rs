@@ -1,4 +1,4 @@
-//! What falls due when, on each timeline.
+//! The deadlines of tracks and cameras, in order of time, for each timeline.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -6,7 +6,7 @@ use crate::domain::{Timestamp, TrackKey};
 use crate::identity::gallery::{BacklogId, CameraIndex, Timeline};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Item {
+pub enum Scheduled {
     /// A track's first decision, end or next review.
     Track(TrackKey),
     Silence(CameraIndex),
@@ -15,13 +15,13 @@ pub enum Item {
 /// Each item is due at most once.
 #[derive(Default)]
 pub struct Agenda {
-    orders: BTreeMap<Timeline, BTreeSet<(Timestamp, Item)>>,
-    times: HashMap<Item, (Timeline, Timestamp)>,
+    orders: BTreeMap<Timeline, BTreeSet<(Timestamp, Scheduled)>>,
+    times: HashMap<Scheduled, (Timeline, Timestamp)>,
 }
 
 impl Agenda {
     /// Moves an item to a new time, or takes it off.
-    pub fn set(&mut self, item: Item, due: Option<(Timeline, Timestamp)>) {
+    pub fn set(&mut self, item: Scheduled, due: Option<(Timeline, Timestamp)>) {
         let old = match due {
             Some(due) => self.times.insert(item, due),
             None => self.times.remove(&item),
@@ -38,13 +38,15 @@ impl Agenda {
     }
 
     /// The first item of each timeline.
-    pub fn firsts(&self) -> impl Iterator<Item = (Timestamp, Item, Timeline)> {
+    pub fn firsts(&self) -> impl Iterator<Item = (Timestamp, Scheduled, Timeline)> {
         let orders = self.orders.iter();
-        orders.filter_map(|(&timeline, order)| order.first().map(|it| (it.0, it.1, timeline)))
+        orders.filter_map(|(&timeline, order)| {
+            order.first().map(|&(time, item)| (time, item, timeline))
+        })
     }
 
-    /// Takes off all of a backlog's items, and gives them.
-    pub fn take(&mut self, id: BacklogId) -> Vec<Item> {
+    /// Removes and returns all of a backlog's items.
+    pub fn take(&mut self, id: BacklogId) -> Vec<Scheduled> {
         let orders = self
             .orders
             .extract_if(.., |timeline, _| timeline.backlog() == Some(id));

@@ -35,7 +35,8 @@ impl Editor {
         changed
     }
 
-    /// Takes one track's new place, and tells its predecessors that they are followed.
+    /// Stores one track's new association, and updates its predecessors' probabilities of being
+    /// followed.
     pub fn place_track(&mut self, slot: TrackSlot, association: Association) {
         let old = self.gallery[slot].association.clone().unwrap_or_default();
         let mut keys = Vec::from_iter(

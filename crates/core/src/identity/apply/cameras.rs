@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::agenda::Item;
+use super::agenda::Scheduled;
 use super::{Editor, Record};
 use crate::domain::{CameraId, EventKind, Silence, Timestamp};
 use crate::identity::gallery::{Camera, CameraIndex, CameraPair, Routes, Timeline, Zone};
@@ -29,8 +29,12 @@ impl Editor {
 
     /// Takes new settings. What was learnt of a camera or a zone that is no longer there is dropped.
     pub fn configure(&mut self, settings: Settings) {
-        let listed =
-            BTreeMap::from_iter(settings.cameras.iter().map(|it| (self.camera(&it.id), it)));
+        let listed = BTreeMap::from_iter(
+            settings
+                .cameras
+                .iter()
+                .map(|camera| (self.camera(&camera.id), camera)),
+        );
         self.gallery.stated.clear();
         for link in &settings.links {
             let ends = (self.camera(&link.to), self.camera(&link.from));
@@ -49,7 +53,8 @@ impl Editor {
             let stated = listed.get(&index);
             let zone = stated.map_or(0, |camera| numbers[&camera.zone]);
             let camera = self.camera_mut(index);
-            (camera.zone, camera.silent_after) = (zone, stated.and_then(|it| it.silent_after));
+            (camera.zone, camera.silent_after) =
+                (zone, stated.and_then(|stated| stated.silent_after));
             self.gallery.zones[zone].cameras.push(index);
             self.watch(index);
             if !listed.is_empty() && stated.is_none() && !in_use.contains(&index) {
@@ -66,14 +71,18 @@ impl Editor {
             }
         }
         self.gallery.settings = settings;
-        self.refile_all();
+        self.reindex_all();
         (0..self.gallery.zones.len()).for_each(|zone| self.pool_looks(zone));
     }
 
-    /// Makes these the zones, as yet with no cameras or tracks, and gives their numbers.
+    /// Replaces the zones with empty ones of these names, and returns their indexes.
     fn set_zones(&mut self, names: BTreeSet<Option<String>>) -> BTreeMap<Option<String>, usize> {
-        let mut old =
-            BTreeMap::from_iter(self.gallery.zones.drain(..).map(|it| (it.name.clone(), it)));
+        let mut old = BTreeMap::from_iter(
+            self.gallery
+                .zones
+                .drain(..)
+                .map(|zone| (zone.name.clone(), zone)),
+        );
         for name in &names {
             let zone = old.remove(name).unwrap_or_default();
             self.gallery.zones.push(Zone {
@@ -105,7 +114,7 @@ impl Editor {
         self.watch(index);
     }
 
-    /// Puts the time when a camera will have been silent too long on the agenda.
+    /// Schedules the time at which a camera will be reported silent.
     pub(super) fn watch(&mut self, index: CameraIndex) {
         let (now, camera) = (self.gallery.now, self.camera_mut(index));
         if now > Timestamp::MIN {
@@ -116,7 +125,7 @@ impl Editor {
             .zip(camera.silent_after)
             .filter(|_| !camera.silent);
         let due = wait.map(|(heard, patience)| (camera.timeline, heard + patience));
-        self.agenda.set(Item::Silence(index), due);
+        self.agenda.set(Scheduled::Silence(index), due);
     }
 
     pub(super) fn set_silent(&mut self, index: CameraIndex, silent: bool) {

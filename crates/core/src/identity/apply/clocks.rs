@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::domain::Timestamp;
 use crate::identity::gallery::{BacklogId, Timeline};
 
-/// The watermarks that one backlog may have.
+/// The most watermarks that one backlog may have. Each is called a strand.
 const STRANDS: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
@@ -24,9 +24,10 @@ impl Clock {
 }
 
 struct Backlog {
-    /// The present when it began. It keeps no one who is seen after both this and its watermarks.
+    /// The time at which the backlog began. It does not delay the expiry of anyone who is seen
+    /// after both this time and its watermarks.
     began: Timestamp,
-    /// Stands for its watermark until its first crop.
+    /// Used as its watermark until its first crop arrives.
     held: Timestamp,
     strands: Vec<Clock>,
     /// The strand of its latest crop.
@@ -55,13 +56,16 @@ impl Clocks {
         }
     }
 
-    /// A backlog that is over, or has had no crop, goes by the slowest.
+    /// A backlog that has ended, or has had no crop yet, uses the slowest clock.
     fn clock(&self, timeline: Timeline) -> Clock {
         match timeline {
             Timeline::Slowest => self.slowest,
             Timeline::Present => self.present,
             Timeline::Backlog(id, strand) => {
-                let found = self.backlogs.get(&id).and_then(|it| it.strands.get(strand));
+                let found = self
+                    .backlogs
+                    .get(&id)
+                    .and_then(|backlog| backlog.strands.get(strand));
                 found.copied().unwrap_or(self.slowest)
             }
         }
@@ -79,7 +83,8 @@ impl Clocks {
         self.backlogs.keys().copied()
     }
 
-    /// Identities seen, or created, after this expire by the present, since no backlog keeps them.
+    /// Backlogs delay the expiry only of identities that were last seen, or created, up to this
+    /// time.
     pub fn kept_until(&self) -> Option<Timestamp> {
         let backlogs = self.backlogs.values();
         backlogs
@@ -94,8 +99,8 @@ impl Clocks {
         }
     }
 
-    /// Aims the slowest at the earliest watermark, which may lie behind it. Says whether that is
-    /// the first time that it has had.
+    /// Sets the slowest clock's target to the earliest watermark, which may be in that clock's
+    /// past. Returns whether the clock had never been set before.
     pub fn aim_slowest(&mut self) -> bool {
         let watermarks = self.backlogs.values().flat_map(Backlog::watermarks);
         let target = watermarks.fold(self.present.target, Timestamp::min);
@@ -109,7 +114,10 @@ impl Clocks {
 
     /// Moves every clock on to this time, or to its target if that is earlier.
     pub fn pass(&mut self, time: Timestamp) {
-        let strands = self.backlogs.values_mut().flat_map(|it| &mut it.strands);
+        let strands = self
+            .backlogs
+            .values_mut()
+            .flat_map(|backlog| &mut backlog.strands);
         for clock in strands.chain([&mut self.present, &mut self.slowest]) {
             clock.now = clock.now.max(time.min(clock.target));
         }
@@ -124,11 +132,11 @@ impl Clocks {
         });
     }
 
-    /// Raises a backlog's watermark to a crop's time, and gives the crop's timeline.
+    /// Raises a backlog's watermark to a crop's time, and returns the crop's timeline.
     ///
-    /// A crop more than `slack` behind would expire as soon as it was taken. So it joins the latest
-    /// strand that it is not so far behind, or begins another. That parts two runs of crops which
-    /// are each in order, as from two cameras whose clocks disagree.
+    /// A crop that is more than `slack` behind the watermark would expire at once. It therefore
+    /// joins the latest strand that is close enough, or starts a new one. This separates two sorted
+    /// runs of crops, such as those of two cameras whose clocks disagree.
     pub fn follow(&mut self, id: BacklogId, time: Option<Timestamp>, slack: Duration) -> Timeline {
         let present = self.present.target;
         let Some(backlog) = self.backlogs.get_mut(&id) else {
@@ -153,7 +161,7 @@ impl Clocks {
         }
     }
 
-    /// Whether a backlog but this one has yet to show its first crop.
+    /// Whether any other backlog is still waiting for its first crop.
     pub fn awaits_another(&self, id: BacklogId) -> bool {
         let mut backlogs = self.backlogs.iter();
         backlogs.any(|(&other, backlog)| other != id && backlog.strands.is_empty())

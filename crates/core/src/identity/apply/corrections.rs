@@ -19,7 +19,7 @@ impl Editor {
         to
     }
 
-    /// Merges two identities. The first one's id lives on.
+    /// Merges two identities, keeping the id of the first.
     pub fn join(&mut self, into: IdentitySlot, from: IdentitySlot) {
         let moved = self.gallery[from].tracks.clone();
         self.merge_into(into, from, Probability::rounded(1.0));

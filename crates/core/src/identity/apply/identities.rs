@@ -8,7 +8,8 @@ use crate::domain::{
 use crate::identity::gallery::{Entry, Identity, IdentitySlot, Stage, TrackSlot};
 use crate::identity::policy::Action;
 
-/// An identity holds this many settled tracks, which bounds what a regular costs.
+/// The gallery keeps this many settled tracks of an identity. That limits the cost of a person who
+/// is seen all day.
 pub const HELD_TRACKS: usize = 32;
 
 impl Editor {
@@ -52,7 +53,7 @@ impl Editor {
         let identity = to.unwrap_or_else(|| {
             let (id, track) = (self.ids.draw(), &self.gallery[slot]);
             let now = self.gallery.now.max(self.clocks.now(track.timeline));
-            self.found(Identity::new(id, track.first.min(now)))
+            self.insert_identity(Identity::new(id, track.first.min(now)))
         });
         let (gallery, track) = (&self.gallery, &self.gallery[slot]);
         let previous = (gallery[identity].tracks.iter())
@@ -93,7 +94,10 @@ impl Editor {
     fn merge(&mut self, mut pair: [IdentitySlot; 2], probability: Probability) {
         pair.sort_by_key(|&slot| {
             let (gallery, identity) = (&self.gallery, &self.gallery[slot]);
-            let unmoved = identity.tracks.iter().filter(|&&it| gallery[it].moves == 0);
+            let unmoved = identity
+                .tracks
+                .iter()
+                .filter(|&&track| gallery[track].moves == 0);
             let known_by = unmoved.count() + identity.released as usize;
             (
                 std::cmp::Reverse((identity.is_corrected(), known_by)),
@@ -134,13 +138,14 @@ impl Editor {
         self.remove(from);
     }
 
-    /// The date of an event of an identity, which a backlog's time may not have reached.
+    /// The time for an identity's event. It is never before the identity was created, even while an
+    /// older backlog is being read.
     fn now_for(&self, slot: IdentitySlot) -> Timestamp {
         self.gallery.now.max(self.gallery[slot].created)
     }
 
-    /// Holds a new or restored identity, to which the caller must give a track.
-    pub fn found(&mut self, identity: Identity) -> IdentitySlot {
+    /// Inserts a new or restored identity. The caller must then give it a track.
+    pub fn insert_identity(&mut self, identity: Identity) -> IdentitySlot {
         let id = identity.id;
         let slot = self.gallery.identities.insert(identity);
         self.gallery.identity_by_id.insert(id, slot);
@@ -162,8 +167,8 @@ impl Editor {
             self.detach(slot, from);
         }
         self.gallery.identities[identity].tracks.push(slot);
-        self.touch(identity);
-        self.refile(identity);
+        self.mark_changed(identity);
+        self.reindex(identity);
         self.schedule(slot);
     }
 
@@ -171,18 +176,18 @@ impl Editor {
         self.gallery.identities[identity]
             .tracks
             .retain(|&other| other != slot);
-        self.touch(identity);
-        self.refile(identity);
+        self.mark_changed(identity);
+        self.reindex(identity);
     }
 
-    /// Notes that an identity looks different.
-    pub(super) fn touch(&mut self, slot: IdentitySlot) {
+    /// Invalidates the cached vector of an identity.
+    pub(super) fn mark_changed(&mut self, slot: IdentitySlot) {
         let identity = &mut self.gallery.identities[slot];
         identity.revision = identity.revision.wrapping_add(1);
     }
 
-    /// Puts an identity's tracks in order, and lists it under their times.
-    pub(super) fn refile(&mut self, slot: IdentitySlot) {
+    /// Sorts an identity's tracks, and updates its entries in the indexes by time.
+    pub(super) fn reindex(&mut self, slot: IdentitySlot) {
         let gallery = &mut self.gallery;
         let (identity, tracks) = (&mut gallery.identities[slot], &gallery.tracks);
         if !identity
@@ -216,20 +221,21 @@ impl Editor {
     }
 
     /// Lists everything again, after the zones have changed.
-    pub(super) fn refile_all(&mut self) {
+    pub(super) fn reindex_all(&mut self) {
         for slot in Vec::from_iter(self.gallery.tracks.keys()) {
-            self.file(slot);
+            self.index_track(slot);
         }
         for zone in &mut self.gallery.zones {
             zone.waiting.retain(|key| zone.tracks.contains_key(key));
         }
         for slot in Vec::from_iter(self.gallery.identities.keys()) {
             self.gallery.identities[slot].entry = None;
-            self.refile(slot);
+            self.reindex(slot);
         }
     }
 
-    /// Stops holding the earliest tracks of an identity that has too many. They remain its own.
+    /// Drops the earliest tracks of an identity that has too many. They still belong to it in the
+    /// store.
     pub fn release_surplus(&mut self, identity: IdentitySlot) {
         while let Some(slot) = self.surplus(identity) {
             let last = Some(self.gallery[slot].last);
@@ -237,14 +243,14 @@ impl Editor {
             holder.released = holder.released.saturating_add(1);
             holder.released_until = holder.released_until.max(last);
             self.detach(slot, identity);
-            self.let_go(slot);
+            self.remove_track(slot);
         }
     }
 
     fn surplus(&self, identity: IdentitySlot) -> Option<TrackSlot> {
         let tracks = &self.gallery[identity].tracks;
         if tracks.len() > 3 * HELD_TRACKS {
-            // A flood of tracks must not outrun the bound while they wait for their reviews.
+            // The limit must hold even when many tracks are still waiting for their reviews.
             return tracks
                 .iter()
                 .copied()
@@ -254,7 +260,8 @@ impl Editor {
         (tracks.len() > HELD_TRACKS && settled).then_some(tracks[0])
     }
 
-    /// Expires those unseen longest, until so many are left. Slots held across this may be gone.
+    /// Expires the least recently seen identities, until this many are left. Any slot may be
+    /// invalid afterwards.
     pub fn keep_at_most(&mut self, identities: usize, reason: DepartureReason) {
         while self.gallery.identities.len() > identities
             && let Some((_, &unseen)) = self.gallery.by_seen.first_key_value()
@@ -302,9 +309,9 @@ impl Editor {
             if self.gallery[track].is_open() {
                 self.close(track, None, None);
             }
-            self.let_go(track);
+            self.remove_track(track);
         }
-        self.refile(slot);
+        self.reindex(slot);
         let id = self.identity_mut(slot).id;
         if self.gallery[slot].is_corrected() {
             self.journal.note(Record::Pins(id));

@@ -1,4 +1,4 @@
-//! The one account of what has changed: events for consumers, and records for a store.
+//! Records every change: as events for consumers, and as records to write for a store.
 
 use std::collections::BTreeSet;
 

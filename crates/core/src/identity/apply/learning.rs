@@ -1,5 +1,5 @@
-//! What the matcher learns of a site from its own decisions: each camera's look, the routes between
-//! cameras, and what a likeness usually is. Something that never moved teaches nothing.
+//! What the matcher learns from its own decisions: each camera's mean appearance (its look), the
+//! routes between cameras, and the usual similarities. Tracks that never moved are left out.
 
 use std::collections::BTreeMap;
 
@@ -7,14 +7,14 @@ use super::{Editor, Record};
 use crate::domain::TrackKey;
 use crate::identity::gallery::vector::{add_scaled, scale};
 use crate::identity::gallery::{
-    AWAY_SECONDS, CameraIndex, Look, MAX_LINKS, Place, Routes, TrackSlot, Usual, View,
+    AWAY_SECONDS, Baselines, BinPosition, CameraIndex, Look, MAX_LINKS, Routes, TrackSlot, View,
     ZoneAssociation, ZoneLook,
 };
 use crate::identity::settings::MatcherPart;
 use crate::model::Departures;
 
-/// A zone's looks are made again after this share of its people, or this many. Every vector in the
-/// zone then has to be corrected anew.
+/// Looks are updated in batches, since every vector in the zone must then be corrected again. A
+/// batch is this share of the zone's people, up to a limit.
 const BATCH_SHARE: f32 = 1.0 / 16.0;
 const MAX_BATCH: f32 = 96.0;
 /// A zone's mean is shrunk towards zero as if by this many more people.
@@ -30,12 +30,13 @@ pub struct Predecessor {
 }
 
 impl Editor {
-    /// Offers a track to its camera's look. A look is of people, not of visits: someone who passes
-    /// all day goes into it once. A track passed over for that may go in after it has been moved.
+    /// Queues a track for its camera's look. Each person counts once, however often they pass. A
+    /// track that is skipped for that reason may be added later, if it moves to another identity.
     pub fn learn_look(&mut self, slot: TrackSlot) {
         let (gallery, track) = (&self.gallery, &self.gallery[slot]);
         let known = track.identity.is_some_and(|identity| {
-            let learnt = |&it: &TrackSlot| gallery[it].learnt && gallery[it].view() == track.view();
+            let learnt =
+                |&other: &TrackSlot| gallery[other].learnt && gallery[other].view() == track.view();
             gallery[identity].released > 0 || gallery[identity].tracks.iter().any(learnt)
         });
         if known
@@ -78,11 +79,11 @@ impl Editor {
         &mut self.gallery.cameras[view.camera.0 as usize].looks[usize::from(view.colourless)]
     }
 
-    /// Works out a zone's look from its cameras', as a new edition.
+    /// Works out a zone's look from its cameras', as a new generation.
     pub(super) fn pool_looks(&mut self, zone: usize) {
-        self.editions += 1;
+        self.generations += 1;
         let mut pooled = ZoneLook {
-            edition: self.editions,
+            generation: self.generations,
             ..ZoneLook::default()
         };
         let (mut scatter, mut differences) = (0.0, 0.0);
@@ -120,14 +121,14 @@ impl Editor {
         self.gallery.dimensions = None;
         for camera in self.gallery.camera_indexes() {
             self.clear_looks(camera);
-            self.zone_mut(camera).usual = Usual::default();
+            self.zone_mut(camera).usual = Baselines::default();
             *self.zone_association_mut(self.gallery[camera].zone) = ZoneAssociation::default();
         }
         (0..self.gallery.zones.len()).for_each(|zone| self.pool_looks(zone));
     }
 
-    /// Learns where a track's person came from. Each origin counts by its probability, so a link
-    /// that was too unsure to report still teaches a little.
+    /// Updates the routes from a track's possible predecessors. Each is weighted by its
+    /// probability, so even a link that was too unsure to report contributes.
     pub fn learn_arrival(&mut self, slot: TrackSlot, origins: &[Predecessor], spread: Option<f32>) {
         if self.gallery[slot].path.is_still() {
             return;
@@ -146,7 +147,7 @@ impl Editor {
                 origin.probability / known.max(1.0),
             );
             let (from, seconds) = (earlier.camera, self.gallery[slot].transit_from(earlier));
-            let (kind, place) = (usize::from(from == to), Place::of(seconds));
+            let (kind, place) = (usize::from(from == to), BinPosition::of(seconds));
             returns += share * f32::from(seconds > AWAY_SECONDS);
             self.zone_mut(to).usual.likeness[kind].add(origin.likeness, share);
             if transits {
@@ -189,7 +190,7 @@ impl Editor {
                 worth(link.count) / link.seconds.len() as f32,
             );
             for &seconds in &link.seconds {
-                routes.count_transit(to, Place::of(seconds), each);
+                routes.count_transit(to, BinPosition::of(seconds), each);
             }
         }
         self.set_routes(camera, routes);

@@ -38,7 +38,7 @@ pub struct Editor {
     /// The number of tracks ever begun.
     pub tracks: u64,
     /// The number of times that any zone's look has changed.
-    editions: u64,
+    generations: u64,
 }
 
 impl Editor {
@@ -62,7 +62,7 @@ impl Editor {
             agenda: Agenda::default(),
             ids,
             tracks,
-            editions: 0,
+            generations: 0,
         }
     }
 

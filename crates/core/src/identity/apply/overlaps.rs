@@ -5,8 +5,8 @@ use crate::identity::gallery::{
     CameraIndex, CameraPair, FloorMap, MAX_PARTNERS, MAX_SCANNED, Overlap, TrackSlot, Trail,
 };
 
-/// A map that was confirmed this many seconds after it was found was real, and is kept for the
-/// tracks of its time once it no longer holds.
+/// A map that was still confirmed this many seconds after it was found is trusted. When it is
+/// replaced, it is kept for the tracks from its time.
 const PROVEN_SECONDS: f64 = 10.0;
 
 impl Editor {
@@ -34,8 +34,8 @@ impl Editor {
         self.journal.note(Record::Overlap(pair));
     }
 
-    /// Counts a sign that two cameras overlap. A camera with no room for another partner gives up
-    /// the least promising, unless all of them are known to overlap it.
+    /// Adds a vote that two cameras overlap. A camera that has too many partners drops the unproven
+    /// one with fewest votes. If all are proven, the vote is ignored.
     pub fn vote(&mut self, pair: CameraPair, weight: f32) {
         if !self.gallery.overlaps.contains_key(&pair) {
             for camera in [pair.0, pair.1] {
@@ -53,7 +53,8 @@ impl Editor {
 
     fn weakest_partner(&self, camera: CameraIndex) -> Option<CameraIndex> {
         let partners = self.gallery.partners(camera);
-        let unproven = partners.filter(|(_, it)| !it.has_maps() && !it.sees_people_at_once());
+        let unproven =
+            partners.filter(|(_, overlap)| !overlap.has_maps() && !overlap.sees_people_at_once());
         let weakest = unproven.min_by(|a, b| a.1.votes.total_cmp(&b.1.votes));
         weakest.map(|(other, _)| other)
     }
@@ -82,13 +83,13 @@ impl Editor {
             self.journal.note(Record::Trail(self.gallery[slot].key));
             self.gallery.tracks[slot].is_scrap = is_scrap;
             if let Some(identity) = self.gallery[slot].identity {
-                self.touch(identity);
+                self.mark_changed(identity);
             }
         }
     }
 
     /// Lets a track change identity as freely as a new one, since there is new evidence.
-    pub fn forgive_moves(&mut self, slot: TrackSlot) {
+    pub fn reset_moves(&mut self, slot: TrackSlot) {
         let track = self.track_mut(slot);
         track.moves = track.moves.min(1);
     }

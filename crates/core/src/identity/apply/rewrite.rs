@@ -36,7 +36,10 @@ impl Editor {
         for slot in Vec::from_iter(self.gallery.tracks.keys()) {
             let track = self.track_mut(slot);
             let (key, samples) = (track.key, &mut track.samples);
-            let recent = samples.recent.iter_mut().map(|it| &mut it.direction);
+            let recent = samples
+                .recent
+                .iter_mut()
+                .map(|sample| &mut sample.direction);
             for direction in recent.chain([&mut track.appearance.direction]) {
                 *direction = Direction::of(&rewrite.of(key, &direction.unit()));
             }

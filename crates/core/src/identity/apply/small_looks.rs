@@ -8,7 +8,7 @@ use super::Editor;
 use crate::domain::Timestamp;
 use crate::identity::gallery::{CameraIndex, IdentitySlot, Look, Track, View};
 
-/// A look of this many people is an average, and rolls on.
+/// A look of this many people identifies none of them, so it is not rebuilt.
 const ANONYMOUS: f32 = 16.0;
 
 fn views(camera: CameraIndex) -> [View; 2] {
@@ -19,7 +19,8 @@ impl Editor {
     /// The cameras whose looks an identity may be in. Where its released tracks were is not known.
     pub(super) fn cameras_of(&self, slot: IdentitySlot) -> BTreeSet<CameraIndex> {
         let (gallery, identity) = (&self.gallery, &self.gallery[slot]);
-        let mut cameras = BTreeSet::from_iter(identity.tracks.iter().map(|&it| gallery[it].camera));
+        let mut cameras =
+            BTreeSet::from_iter(identity.tracks.iter().map(|&track| gallery[track].camera));
         if identity.released > 0 {
             match cameras.first() {
                 Some(&camera) => cameras.extend(&gallery.zone(camera).cameras),
@@ -39,7 +40,7 @@ impl Editor {
     }
 
     /// Makes again any small look that has more people than the gallery accounts for.
-    pub fn unlearn_departed(&mut self) {
+    pub fn forget_departed(&mut self) {
         for view in self.gallery.camera_indexes().flat_map(views) {
             if self.is_small(view) {
                 let units = self.held_units(view);
@@ -55,8 +56,8 @@ impl Editor {
         people > 0.0 && people < ANONYMOUS
     }
 
-    /// What the gallery still holds of the people in a look. For a regular whose first tracks have
-    /// been released, a later one stands in.
+    /// The unit vectors of the people in a look who are still in the gallery. If a person's first
+    /// track has been dropped, a later one is used.
     fn held_units(&self, view: View) -> Vec<Vec<f32>> {
         let (gallery, waiting) = (&self.gallery, &self.gallery.zone(view.camera).waiting);
         let tracks = gallery

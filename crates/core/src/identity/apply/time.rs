@@ -1,29 +1,29 @@
-//! Moving time on.
+//! Advancing time.
 //!
-//! A track's deadlines go by the time of its own source. An identity expires once every source has
-//! passed its deadline, unless it was seen after all that the backlogs hold. Whatever falls due is
-//! done in order of time, whichever timeline it is on.
+//! A track's deadlines use the clock of its own source. An identity expires once every source has
+//! passed its deadline, unless it was seen later than anything in the backlogs. Deadlines are
+//! handled in order of time, across all timelines.
 
 use std::ops::Bound::{Excluded, Unbounded};
 
 use super::Editor;
-use super::agenda::Item;
+use super::agenda::Scheduled;
 use crate::domain::{DepartureReason, Timestamp, TrackKey};
 use crate::identity::gallery::{BacklogId, IdentitySlot, Timeline, TrackSlot};
 
-enum Task {
-    Agenda(Item),
+enum Timeout {
+    Agenda(Scheduled),
     Expiry(IdentitySlot, DepartureReason),
 }
 
 struct Deadline {
     time: Timestamp,
     timeline: Timeline,
-    task: Task,
+    task: Timeout,
 }
 
 impl Editor {
-    /// Puts a timeline in force: what is done from here on is done at its time.
+    /// Makes a timeline the active one. Later changes are dated by its clock.
     pub fn enter(&mut self, timeline: Timeline) {
         let (gallery, clocks) = (&mut self.gallery, &self.clocks);
         (gallery.timeline, gallery.now) = (timeline, clocks.now(timeline));
@@ -51,7 +51,7 @@ impl Editor {
             Some(Deadline {
                 time: since + limit,
                 timeline,
-                task: Task::Expiry(identity, reason),
+                task: Timeout::Expiry(identity, reason),
             })
         });
         firsts.min_by_key(|deadline| deadline.time)
@@ -59,11 +59,15 @@ impl Editor {
 
     /// The earliest deadline of those wanted. At one instant, the agenda comes before expiry.
     fn earliest(&self, wanted: impl Fn(Timestamp, Timeline) -> bool) -> Option<Deadline> {
-        let listed = self.agenda.firsts().filter(|it| wanted(it.0, it.2)).min();
+        let listed = self
+            .agenda
+            .firsts()
+            .filter(|&(time, _, timeline)| wanted(time, timeline))
+            .min();
         let listed = listed.map(|(time, item, timeline)| Deadline {
             time,
             timeline,
-            task: Task::Agenda(item),
+            task: Timeout::Agenda(item),
         });
         let kept_until = self.clocks.kept_until();
         let deadlines = [
@@ -72,20 +76,20 @@ impl Editor {
             kept_until.and_then(|until| self.expiry(Timeline::Present, Some(until))),
         ];
         (deadlines.into_iter().flatten())
-            .filter(|it| wanted(it.time, it.timeline))
-            .min_by_key(|it| it.time)
+            .filter(|deadline| wanted(deadline.time, deadline.timeline))
+            .min_by_key(|deadline| deadline.time)
     }
 
-    /// The next time at which something falls due by the present.
+    /// The next deadline on the live timeline.
     pub fn next_deadline(&self) -> Option<Timestamp> {
         let all_at_present = self.clocks.backlogs().next().is_none();
         let next = self.earliest(|_, timeline| all_at_present || timeline == Timeline::Present);
         next.map(|deadline| deadline.time)
     }
 
-    /// Moves the clocks on to their targets, and reports silences and expiries on the way. It stops
-    /// early at a track that has fallen due, which the caller must take to its next stage.
-    /// Otherwise it leaves the present in force.
+    /// Advances the clocks to their targets, and emits silences and expiries on the way. It returns
+    /// early with any track whose deadline has come, and the caller must take that track to its
+    /// next stage. Otherwise the live timeline is active afterwards.
     pub fn advance(&mut self) -> Option<TrackSlot> {
         if self.clocks.aim_slowest() {
             self.enter(Timeline::Slowest);
@@ -97,9 +101,11 @@ impl Editor {
             self.clocks.pass(due.time);
             self.enter(due.timeline);
             match due.task {
-                Task::Agenda(Item::Track(key)) => return Some(self.gallery.track_by_key[&key]),
-                Task::Agenda(Item::Silence(camera)) => self.set_silent(camera, true),
-                Task::Expiry(identity, reason) => self.expire(identity, reason),
+                Timeout::Agenda(Scheduled::Track(key)) => {
+                    return Some(self.gallery.track_by_key[&key]);
+                }
+                Timeout::Agenda(Scheduled::Silence(camera)) => self.set_silent(camera, true),
+                Timeout::Expiry(identity, reason) => self.expire(identity, reason),
             }
         }
         self.clocks.pass(Timestamp::MAX);
@@ -117,7 +123,7 @@ impl Editor {
     pub fn hand_over(&mut self, id: BacklogId, heir: Timeline) {
         self.clocks.remove(id);
         for item in self.agenda.take(id) {
-            if let Item::Track(key) = item {
+            if let Scheduled::Track(key) = item {
                 self.move_to(self.gallery.track_by_key[&key], heir);
             }
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::agenda::Item;
+use super::agenda::Scheduled;
 use super::{Editor, Record};
 use crate::domain::{
     BoundingBox, EndReason, EventKind, Observation, SignOfLife, Timestamp, TrackId, TrackKey,
@@ -85,10 +85,11 @@ impl Editor {
             identity: None,
             moves: 0,
         };
-        self.hold(track)
+        self.insert_track(track)
     }
 
-    /// A backlog that a camera's live crops have overtaken is counted apart from them.
+    /// Once live crops are ahead of a camera's backlog, the backlog's traffic is counted
+    /// separately.
     fn count_traffic(&mut self, camera: CameraIndex, time: Timestamp) -> f32 {
         let (timeline, camera) = (self.gallery.timeline, self.camera_mut(camera));
         if timeline.backlog().is_none() || !camera.traffic.has_passed(time) {
@@ -101,11 +102,11 @@ impl Editor {
     }
 
     /// Takes a new or restored track into the gallery. Any identity that it names must be there.
-    pub fn hold(&mut self, mut track: Track) -> TrackSlot {
+    pub fn insert_track(&mut self, mut track: Track) -> TrackSlot {
         let identity = track.identity.take();
         self.journal.note(Record::Track(track.key));
         let slot = self.gallery.tracks.insert(track);
-        self.file(slot);
+        self.index_track(slot);
         if let Some(identity) = identity {
             self.attach(slot, identity);
         }
@@ -113,7 +114,7 @@ impl Editor {
     }
 
     /// Lists a track in every index but its identity's.
-    pub(super) fn file(&mut self, slot: TrackSlot) {
+    pub(super) fn index_track(&mut self, slot: TrackSlot) {
         let gallery = &mut self.gallery;
         let track = &gallery.tracks[slot];
         let camera = &mut gallery.cameras[track.camera.0 as usize];
@@ -129,7 +130,7 @@ impl Editor {
     }
 
     /// Drops an ended track, which its identity must list no longer.
-    pub(super) fn let_go(&mut self, slot: TrackSlot) {
+    pub(super) fn remove_track(&mut self, slot: TrackSlot) {
         let Track {
             camera, first, key, ..
         } = self.gallery[slot];
@@ -149,28 +150,29 @@ impl Editor {
         {
             self.journal.note(Record::Trail(key));
         }
-        self.agenda.set(Item::Track(key), None);
+        self.agenda.set(Scheduled::Track(key), None);
         self.journal.note(Record::Association(key));
         self.journal.note(Record::Track(key));
     }
 
     /// Adds a crop to an open track, and says whether it was sampled.
     pub fn grow(&mut self, slot: TrackSlot, crop: &Observation, sample: Sample) -> bool {
-        let track = self.hear_from(slot);
+        let track = self.refresh(slot);
         track.crops = track.crops.saturating_add(1);
         track.path.add(crop.time, crop.position);
         let sampled = track.samples.offer(sample);
         if sampled {
-            self.restyle(slot);
+            self.update_appearance(slot);
         }
         self.extend_trail(slot, crop.time, crop.position);
         self.stretch(slot, crop);
         sampled
     }
 
-    /// Carries an open track on to a sign of life. One from before its start is of an earlier track.
+    /// Extends an open track to a sign of life. A sign from before its start belongs to an earlier
+    /// track.
     pub fn prolong(&mut self, slot: TrackSlot, sign: &SignOfLife) {
-        let track = self.hear_from(slot);
+        let track = self.refresh(slot);
         if sign.time >= track.first {
             track.path.add(sign.time, sign.position);
             if sign.thinned && track.samples.count_with_earlier(sign.time) {
@@ -190,8 +192,8 @@ impl Editor {
         }
     }
 
-    /// Begins an open track's wait afresh. It goes by the source that has heard of it latest.
-    fn hear_from(&mut self, slot: TrackSlot) -> &mut Track {
+    /// Restarts an open track's timeout, on the timeline of the source that saw it last.
+    fn refresh(&mut self, slot: TrackSlot) -> &mut Track {
         let (now, timeline) = (self.gallery.now, self.gallery.timeline);
         let track = self.track_mut(slot);
         if let Stage::Open { heard, .. } = &mut track.stage
@@ -209,21 +211,21 @@ impl Editor {
         if stale < samples.recent.len() {
             samples.recent.drain(..stale);
             samples.earlier = Sum::default();
-            self.restyle(slot);
+            self.update_appearance(slot);
         }
     }
 
     /// Works out a track's appearance from its samples.
-    fn restyle(&mut self, slot: TrackSlot) {
+    fn update_appearance(&mut self, slot: TrackSlot) {
         let track = self.track_mut(slot);
         track.appearance = track.samples.appearance();
         if let Some(identity) = track.identity {
-            self.touch(identity);
+            self.mark_changed(identity);
         }
     }
 
-    /// Stretches a track over a crop's time, and the span that its producer gives. That span stops
-    /// short of any earlier track of the same id, which a cut or a long wait has parted from this.
+    /// Extends a track over a crop's time, and over the span that its producer states. The span
+    /// never reaches back into an earlier track with the same tracker's id.
     fn stretch(&mut self, slot: TrackSlot, crop: &Observation) {
         let (gallery, track) = (&self.gallery, &self.gallery[slot]);
         let mut first = crop.first_seen.unwrap_or(track.first);
@@ -252,12 +254,13 @@ impl Editor {
             self.gallery.by_camera.insert((camera, first, key), slot);
         }
         if let Some(identity) = identity {
-            self.refile(identity);
+            self.reindex(identity);
         }
         self.schedule(slot);
     }
 
-    /// From now on reidd gathers this track's crops, since its id is given to others too.
+    /// Marks a tracker's id as shared by several people. reidd then groups its crops into tracks
+    /// itself.
     pub fn distrust_id(&mut self, slot: TrackSlot) {
         self.track_mut(slot).origin = Origin::SharedId;
         self.schedule(slot);
@@ -280,7 +283,7 @@ impl Editor {
         track.ends_at_cut = true;
         let (camera, id, origin) = (track.camera, track.id.clone(), track.origin);
         let (first, last) = (track.first, track.last);
-        self.restyle(slot);
+        self.update_appearance(slot);
         self.set_span(slot, first, until);
 
         let next = self.open(camera, id, origin, later);
@@ -346,6 +349,6 @@ impl Editor {
             (Stage::Settled, _) => None,
         };
         let due = due.map(|time| (track.timeline, time));
-        self.agenda.set(Item::Track(track.key), due);
+        self.agenda.set(Scheduled::Track(track.key), due);
     }
 }

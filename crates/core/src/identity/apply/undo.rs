@@ -13,7 +13,7 @@ use crate::identity::gallery::{Identity, IdentitySlot, Pin};
 pub struct Snapshot {
     pub id: IdentityId,
     created: Timestamp,
-    /// Each with whether an operator placed it.
+    /// The pinned tracks, each with whether an operator placed it.
     pins: Vec<(TrackKey, bool)>,
 }
 
@@ -38,7 +38,7 @@ impl Editor {
     ) -> IdentitySlot {
         let home = match self.gallery.identity_by_id.get(&home.id) {
             Some(&slot) => slot,
-            None => self.found(Identity::new(home.id, home.created)),
+            None => self.insert_identity(Identity::new(home.id, home.created)),
         };
         let mut released = 0;
         for key in tracks {
@@ -66,7 +66,7 @@ impl Editor {
     pub fn restore(&mut self, slot: IdentitySlot, before: &Snapshot) {
         self.gallery.identities[slot].created = before.created;
         self.journal.note(Record::Identity(before.id));
-        self.refile(slot);
+        self.reindex(slot);
         let pins = before.pins.iter().map(|&(key, placed)| match placed {
             true => (key, Pin::Placed),
             false => (key, Pin::Left),
@@ -74,7 +74,7 @@ impl Editor {
         self.set_pins(slot, pins.collect());
     }
 
-    /// An identity with only released tracks can match no one.
+    /// Expires an identity that has no track left in the gallery, since nothing could match it.
     pub fn expire_if_empty(&mut self, slot: IdentitySlot) {
         if self.gallery[slot].tracks.is_empty() {
             self.expire(slot, DepartureReason::Capacity);

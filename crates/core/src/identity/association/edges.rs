@@ -2,7 +2,7 @@
 
 use super::window::{Row, Window};
 use crate::identity::gallery::{
-    AWAY_SECONDS, BREAK_SECONDS, CameraIndex, Gallery, LinkEstimate, Place,
+    AWAY_SECONDS, BREAK_SECONDS, BinPosition, CameraIndex, Gallery, LinkEstimate,
 };
 
 /// A track has at most this many candidates for its predecessor.
@@ -26,7 +26,7 @@ pub struct Edge {
     pub later: usize,
     /// The camera left and the camera reached.
     pub link: (CameraIndex, CameraIndex),
-    pub transit: Place,
+    pub transit: BinPosition,
     pub score: f32,
     penalty: f32,
 }
@@ -69,7 +69,7 @@ impl Edge {
                 earlier,
                 later,
                 link: (other.camera, track.camera),
-                transit: Place::of(seconds),
+                transit: BinPosition::of(seconds),
                 score: window.score(row, [later, earlier], relative_spreads[earlier]),
                 penalty: RETURN_PENALTY
                     * (f32::from(comes_back) + f32::from(seconds > AWAY_SECONDS)),

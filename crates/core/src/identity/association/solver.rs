@@ -6,8 +6,8 @@ use super::window::Window;
 use crate::domain::{Timestamp, TrackKey};
 use crate::identity::evidence::Vectors;
 use crate::identity::gallery::{
-    Association, CameraIndex, Counts, Gallery, Histogram, PREDECESSORS, Place, Track, TrackSlot,
-    TransitCounts, ZoneAssociation,
+    Association, BinPosition, CameraIndex, Counts, Gallery, Histogram, PREDECESSORS, Track,
+    TrackSlot, TransitCounts, ZoneAssociation,
 };
 
 /// A window is solved again once it has this share of new tracks, so the cost for each track is fixed.
@@ -17,8 +17,8 @@ const STEPS: usize = 4;
 const PASSES: usize = 2;
 /// The counts of tracks that have left the window fade over this many tracks.
 const MEMORY_TRACKS: f32 = 1000.0;
-/// Only the window's earlier tracks can show a long transit, so each that is seen stands for more. It
-/// stands for at most this many.
+/// A long transit is visible only from the window's earlier tracks, so each one observed is given a
+/// higher weight. This is the largest weight.
 const MOST_EXTRAPOLATED: f32 = 3.0;
 /// A predecessor less likely than this is not kept.
 const NEGLIGIBLE: f32 = 0.01;
@@ -90,8 +90,8 @@ pub fn solve(gallery: &Gallery, vectors: &mut Vectors, camera: CameraIndex) -> O
     })
 }
 
-/// The past counts, with the tracks that have left the window since it was last solved. Their own
-/// counts are no longer known, so the same number of average tracks stands in for them.
+/// Adds the tracks that have left the window to the past counts. Their own counts are no longer
+/// known, so the same number of average tracks is added.
 fn past_after(before: &ZoneAssociation, window: &Window, counts: &Counts) -> Counts {
     let stayed = window
         .tracks
@@ -104,7 +104,7 @@ fn past_after(before: &ZoneAssociation, window: &Window, counts: &Counts) -> Cou
     past
 }
 
-/// Places one track after those of the window, taking their own places as they stand.
+/// Finds one new track's predecessors, without solving the rest of the window again.
 pub fn associate(gallery: &Gallery, vectors: &mut Vectors, slot: TrackSlot) -> Association {
     let (track, counts) = (
         &gallery[slot],
@@ -116,15 +116,17 @@ pub fn associate(gallery: &Gallery, vectors: &mut Vectors, slot: TrackSlot) -> A
         track
             .association
             .as_ref()
-            .map_or(row.spread, |it| it.spread)
+            .map_or(row.spread, |association| association.spread)
     };
     let spreads = relative(window.tracks.iter().map(spread).collect());
     let arrivals = track.traffic * counts.newcomers(track.camera);
     let mut candidates = Vec::new();
     for edge in Edge::all_into(gallery, &window, 0, &row, &spreads) {
         let earlier = window.tracks[edge.earlier];
-        let (preceded, followed) =
-            (earlier.association.as_ref()).map_or((0.5, 0.0), |it| (it.preceded, it.followed));
+        let (preceded, followed) = (earlier.association.as_ref())
+            .map_or((0.5, 0.0), |association| {
+                (association.preceded, association.followed)
+            });
         let is_free = (1.0 - followed + own.after(earlier.key)).clamp(NEGLIGIBLE, 1.0);
         let unfollowed = counts.unfollowed(earlier.camera, edge.transit);
         let goes_on = (1.0 - preceded) * counts.persistence(0) / unfollowed[0]
@@ -173,13 +175,13 @@ impl Span {
     }
 
     /// How long a successor has had to appear.
-    fn since(&self, track: &Track) -> Place {
-        Place::of(self.last.seconds_since(track.last) as f32)
+    fn since(&self, track: &Track) -> BinPosition {
+        BinPosition::of(self.last.seconds_since(track.last) as f32)
     }
 
     /// The odds that a track's predecessor came before the window, against it having none.
     fn outside(&self, counts: &Counts, track: &Track) -> f32 {
-        let age = Place::of(track.first.seconds_since(self.first) as f32);
+        let age = BinPosition::of(track.first.seconds_since(self.first) as f32);
         let within = counts.followed_within(0, age) + counts.followed_within(1, age);
         let longer = (1.0 - within / (counts.followed_ever(0) + counts.followed_ever(1))).max(0.0);
         longer * (counts.newcomers(track.camera).recip() - 1.0)

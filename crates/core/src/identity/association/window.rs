@@ -41,7 +41,7 @@ pub struct Row {
     by_camera: Vec<(f32, f32)>,
 }
 
-/// What never moved is no one, and a head alone is too little to compare.
+/// Still objects are not people, and a head alone is too little to compare.
 fn takes_part(track: &Track) -> bool {
     !track.is_scrap && !track.path.is_still()
 }

@@ -11,7 +11,8 @@ const WORTH_A_REVISIT: f32 = 0.2;
 const MOST_REVISITS: usize = 24;
 
 impl Decider {
-    /// An open track's look is still changing. Where a floor map decides, once is enough.
+    /// An open track's appearance keeps changing, so it is associated again at each decision. On a
+    /// camera with a floor map, once is enough.
     pub(super) fn needs_association(&self, slot: TrackSlot) -> bool {
         let track = &self.gallery()[slot];
         track.association.is_none() || track.is_open() && !self.is_on_mapped_camera(slot)

@@ -7,18 +7,18 @@ use crate::identity::gallery::TrackSlot;
 use crate::identity::policy::{FloorCut, Question};
 use crate::identity::settings::MatcherPart;
 
-/// An open track is compared with those on other cameras once in so many samples.
+/// An open track is compared with those on other cameras once in this many samples.
 const SAMPLES_BETWEEN: u32 = 3;
 /// On a camera with a map, the part after a cut is at least this long.
 const SHORTEST_SECONDS: f64 = 0.8;
 /// If the last crop is this much more like the earlier part than the later part is, the person was only
 /// hidden for a moment.
 const RECOVERY: f32 = 0.35;
-/// A change of light is placed no more exactly than this.
+/// The uncertainty, in seconds, of the time of a change of light.
 const SETTLING_SECONDS: f32 = 0.3;
 
 impl Decider {
-    /// Cuts a track whose switch has lasted so many seconds, and gives the track that goes on.
+    /// Cuts a track whose switch has lasted this many seconds, and gives the track that goes on.
     pub(super) fn cut_if_switched(&mut self, slot: TrackSlot, lasted: f64) -> Option<TrackSlot> {
         if !self.uses(MatcherPart::Cuts) {
             return None;
@@ -27,7 +27,8 @@ impl Decider {
             self.restart_look(slot, time);
         }
         let is_last_look = lasted == 0.0;
-        // The last few boxes often drift onto a neighbour. By themselves they would be no one.
+        // The last few boxes often drift onto a neighbour. Cutting there would leave a track too
+        // short to identify.
         let lasted = match self.is_on_mapped_camera(slot) {
             true => lasted.max(SHORTEST_SECONDS),
             false => lasted,

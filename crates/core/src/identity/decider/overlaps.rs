@@ -19,9 +19,9 @@ const CHECK_SECONDS: f64 = 2.0;
 const SEARCH_WAIT: (f64, f64, f64) = (2.0, 1.08, 15.0);
 /// The cameras of a zone take part in at most this many searches a second between them.
 const SEARCHES_A_SECOND: f64 = 40.0;
-/// A search reads so many of each camera's latest tracks, and a new map has them decided again.
+/// A search reads this many of each camera's latest tracks, and a new map has them decided again.
 const SEARCHED_TRACKS: usize = 64;
-/// A search tries so many ways round by a third camera.
+/// A search tries this many maps that are composed through a third camera.
 const HINTS: usize = 2;
 /// A failed search leaves this share of a pair's votes.
 const VOTES_LEFT: f32 = 0.7;
@@ -35,14 +35,15 @@ impl Decider {
             return;
         }
         let (gallery, track) = (self.gallery(), &self.gallery()[slot]);
-        let mut candidates = Vec::from_iter(weighing.answers.iter().map(|it| &it.candidate));
+        let mut candidates =
+            Vec::from_iter(weighing.answers.iter().map(|answer| &answer.candidate));
         candidates.sort_by(|a, b| {
-            let [a, b] = [a, b].map(|it| it.evidence.likeness.likeness);
+            let [a, b] = [a, b].map(|candidate| candidate.evidence.likeness.likeness);
             b.total_cmp(&a)
         });
         let mut votes = Vec::new();
         for (rank, candidate) in candidates.into_iter().enumerate() {
-            for other in candidate.tracks.iter().map(|&it| &gallery[it]) {
+            for other in candidate.tracks.iter().map(|&other| &gallery[other]) {
                 // An open track may have crops of this time on their way.
                 let at_once = other.first <= track.last && track.first <= other.last.shifted(1.0);
                 if at_once && other.camera != track.camera {
@@ -65,12 +66,12 @@ impl Decider {
             let gallery = self.editor.gallery();
             let [at_once, control] = [0.0, shift].map(|shift| {
                 let mut seen = gallery.during(other, &(first.shifted(shift)..=last.shifted(shift)));
-                seen.retain(|&it| !gallery[it].path.is_still());
+                seen.retain(|&other| !gallery[other].path.is_still());
                 self.vectors.prepare(gallery, &seen);
                 self.vectors.prepare(gallery, &[slot]);
-                let look = |it: TrackSlot| &self.vectors.track(it).whitened;
+                let look = |other: TrackSlot| &self.vectors.track(other).whitened;
                 seen.iter()
-                    .map(|&it| look(it).cosine(look(slot)))
+                    .map(|&other| look(other).cosine(look(slot)))
                     .fold(f32::MIN, f32::max)
             });
             if at_once != control {
@@ -117,7 +118,8 @@ impl Decider {
         let Some(map) = &gallery.overlaps[&pair].map else {
             return;
         };
-        // A camera that has sent nothing for some time has missed no one in it.
+        // The check stops at the slower camera's last position, so that delay is not taken for a
+        // missed person.
         let offset = map.alignment.offset;
         let until =
             last_position(gallery, pair.0).min(last_position(gallery, pair.1).shifted(-offset));
@@ -196,14 +198,15 @@ impl Decider {
         tracks.sort_by_key(|&slot| (-length(&gallery[slot]), gallery[slot].key));
         tracks
             .iter()
-            .for_each(|&slot| self.editor.forgive_moves(slot));
+            .for_each(|&slot| self.editor.reset_moves(slot));
         for slot in tracks {
             self.decide(slot);
         }
     }
 }
 
-/// Where a search begins: the last one's best guess, and the ways round by a third camera.
+/// A search's first guesses: maps composed through a third camera, and the last search's best
+/// guess.
 fn hints(gallery: &Gallery, pair: CameraPair) -> Vec<Alignment> {
     let between = |from: CameraIndex, to: CameraIndex| {
         let map = gallery

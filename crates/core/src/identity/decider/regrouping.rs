@@ -10,7 +10,8 @@ use crate::identity::settings::MatcherPart;
 const WORTH_A_MERGE: f32 = 0.3;
 
 impl Decider {
-    /// Asks whether a track's identity is two people, and whether it is half of one.
+    /// Splits a track's identity if it holds two people, or merges it with another of the same
+    /// person.
     pub(super) fn regroup(&mut self, slot: TrackSlot) {
         let Some(identity) = self.gallery()[slot].identity else {
             return;
@@ -23,8 +24,9 @@ impl Decider {
         }
     }
 
-    /// Where cameras overlap, an identity has several tracks at once, and each holds the others in
-    /// place. So when a track seems to belong to another identity too, the two are weighed as wholes.
+    /// Where cameras overlap, an identity has several tracks at once, and moving one of them alone
+    /// rarely scores better. So when a track also fits another identity, the two identities are
+    /// compared whole.
     pub(super) fn merge_with_candidates(&mut self, slot: TrackSlot, weighing: &Weighing) {
         if !self.uses(MatcherPart::Merges) || !self.uses(MatcherPart::Revisions) {
             return;
@@ -32,11 +34,12 @@ impl Decider {
         for answer in weighing
             .answers
             .iter()
-            .filter(|it| it.probability() > WORTH_A_MERGE)
+            .filter(|answer| answer.probability() > WORTH_A_MERGE)
         {
             let gallery = self.editor.gallery();
             // A decision may have merged a candidate away, so each is known by its tracks.
-            let identities = [slot, answer.candidate.tracks[0]].map(|it| gallery[it].identity);
+            let identities =
+                [slot, answer.candidate.tracks[0]].map(|track| gallery[track].identity);
             if let [Some(own), Some(other)] = identities
                 && own != other
                 && !gallery[own].has_one_track()
@@ -80,7 +83,7 @@ impl Decider {
     }
 
     fn merge(&mut self, identity: IdentitySlot) -> Option<Action> {
-        // An only track has just been weighed by itself.
+        // An identity with one track was already compared when that track was decided.
         if !self.uses(MatcherPart::Merges) || self.gallery()[identity].has_one_track() {
             return None;
         }

@@ -7,7 +7,7 @@
 use crate::domain::Timestamp;
 use crate::identity::gallery::{FloorMap, Overlap, Spot, Track};
 
-/// A map speaks for feet within this many heights of its region.
+/// A map applies to feet within this many person heights of its region.
 pub const MARGIN: f32 = 0.5;
 /// Two different people are spread over about this many heights.
 const STRANGER_SPREAD: f32 = 0.6;
@@ -15,8 +15,8 @@ const STRANGER_SPREAD: f32 = 0.6;
 const WRONG_BOXES: f32 = 0.03;
 /// A box is as likely partial as whole once it is this many times as wide as usual.
 const PARTIAL_SHAPE: f32 = 1.55;
-/// Whatever its shape, it is partial with this probability, or with that if its bottom is where
-/// no one has been seen to stand.
+/// The least probability that a box is partial, whatever its shape. The second applies if the box's
+/// bottom edge is where no one has been seen to stand.
 const LEAST_PARTIAL: f32 = 0.04;
 const PARTIAL_OUTSIDE: f32 = 0.3;
 /// A partial box's middle and top are this far from the whole person's, in heights. If they match
@@ -76,8 +76,9 @@ impl Agreement {
 
     /// Whether two boxes might be one person. It costs a small part of the whole comparison.
     fn is_possible(map: &FloorMap, spots: [Spot; 2]) -> bool {
-        let is_above =
-            |part: Spot, person: Option<Spot>| person.is_some_and(|it| it.overlap(part) > 0.0);
+        let is_above = |part: Spot, person: Option<Spot>| {
+            person.is_some_and(|person| person.overlap(part) > 0.0)
+        };
         map.alignment.homography.error(spots) < 2.0 * map.tolerance()
             || is_above(spots[0], map.inverse.project(spots[1]))
             || is_above(spots[1], map.alignment.homography.project(spots[0]))
@@ -95,7 +96,7 @@ impl Agreement {
             .filter(|&(map, spots)| Self::is_possible(map, spots));
         found
             .and_then(|(map, spots)| Self::of(map, spots))
-            .is_some_and(|it| it.log_ratio > 0.0)
+            .is_some_and(|agreement| agreement.log_ratio > 0.0)
     }
 
     /// Compares a box of one track with where another track was at that instant.
@@ -135,7 +136,7 @@ fn upper_part_ratio(part: Spot, person: Spot) -> f32 {
     let top = |spot: Spot| spot.y - spot.height / 2.0;
     let below_feet = (part.feet()[1] - person.feet()[1]).max(0.0);
     let apart = [part.x - person.x, top(part) - top(person), below_feet];
-    let squares: f32 = apart.iter().map(|it| it * it).sum();
+    let squares: f32 = apart.iter().map(|offset| offset * offset).sum();
     let exponent = -0.5 * squares / (PARTIAL_SPREAD * person.height).powi(2);
     match exponent > -10.0 {
         true => PARTIAL_RATIO * exponent.exp(),

@@ -11,14 +11,14 @@ use crate::identity::gallery::vector::Direction;
 use crate::identity::gallery::{Gallery, IdentitySlot, TrackSlot, seen_beside};
 use crate::identity::settings::MatcherPart;
 
-/// The whole evidence is gathered for so many identities beside a track, and beside an identity.
+/// The number of candidates that get the full evidence: for a track, and for an identity.
 const FOR_A_TRACK: usize = 6;
 const FOR_AN_IDENTITY: usize = 3;
-/// Of a track's, so many may be there because they stood where it did.
+/// Up to this many of a track's candidates are chosen by position.
 const BY_GEOMETRY: usize = 3;
-/// One that holds a predecessor this likely is always among them.
+/// An identity is always a candidate if it holds a predecessor of at least this probability.
 const LIKELY_PREDECESSOR: f32 = 0.15;
-/// One whose promise is this far behind the best is not worth it.
+/// A candidate is dropped if its rough score is this far below the best.
 const HOPELESS: f32 = 4.5;
 
 /// The evidence that two sets of tracks are one person.
@@ -72,13 +72,14 @@ pub struct Candidate {
     /// Its tracks that were weighed, in order.
     pub tracks: Vec<TrackSlot>,
     pub evidence: Pair,
-    /// Its track that was seen beside the one asked about and would have to leave, with the
-    /// evidence that that track belongs there.
+    /// A track of this identity that was in view together with the probe, and so would have to
+    /// leave. With it is the evidence that it belongs in the identity.
     pub rival: Option<(TrackSlot, Box<Pair>)>,
 }
 
 impl Candidate {
-    /// Whether it is this identity by now. A decision may have merged it away, so its tracks tell.
+    /// Whether this candidate is now that identity. It is checked by its tracks, since a merge may
+    /// have removed its slot.
     pub fn is_now(&self, gallery: &Gallery, identity: IdentitySlot) -> bool {
         gallery[self.tracks[0]].identity == Some(identity)
     }
@@ -151,7 +152,7 @@ impl<'a> Probe<'a> {
         let may_meet = self
             .tracks
             .iter()
-            .any(|&it| !gallery[gallery[it].camera].partners.is_empty());
+            .any(|&track| !gallery[gallery[track].camera].partners.is_empty());
         Some(Pair {
             floor: may_meet.then(|| Floor::of(gallery, sets)).flatten(),
             likeness: Likeness::of(gallery, vectors, [&whole[0], &whole[1]], cosine),
@@ -165,7 +166,8 @@ impl<'a> Probe<'a> {
         })
     }
 
-    /// The other identities found: the two most alike, and then by likeness for the time between.
+    /// The other identities found: first the two most similar, and then the rest by similarity and
+    /// recency.
     fn promising(&self) -> Vec<IdentitySlot> {
         let gallery = self.gallery;
         let (first, last) = (
@@ -185,17 +187,20 @@ impl<'a> Probe<'a> {
             .search
             .best
             .iter()
-            .filter(|it| Some(it.0) != first.identity);
+            .filter(|&&(slot, _)| Some(slot) != first.identity);
         let mut ranked: Vec<_> = others.map(promise).collect();
         if let Some(rest) = ranked.get_mut(2..) {
             rest.sort_by(|a, b| b.1.total_cmp(&a.1));
         }
-        let most = ranked.iter().map(|it| it.1).fold(f32::MIN, f32::max);
+        let most = ranked
+            .iter()
+            .map(|&(_, promise)| promise)
+            .fold(f32::MIN, f32::max);
         let kept = ranked
             .iter()
             .enumerate()
-            .filter(|(place, it)| *place < 2 || it.1 > most - HOPELESS);
-        kept.map(|(_, it)| it.0).collect()
+            .filter(|(place, found)| *place < 2 || found.1 > most - HOPELESS);
+        kept.map(|(_, found)| found.0).collect()
     }
 
     fn candidate(
@@ -212,8 +217,8 @@ impl<'a> Probe<'a> {
         })
     }
 
-    /// An identity as a candidate for one track, which may have to take another's place in it.
-    /// It may only if the identity is the most alike, or `stood_there`.
+    /// An identity as a candidate for one track. The track may displace a conflicting one only if
+    /// this is the most similar identity, or if `stood_there`.
     fn joining(
         &self,
         vectors: &mut Vectors,
@@ -227,7 +232,7 @@ impl<'a> Probe<'a> {
         let tracks = &gallery[identity].tracks;
         let Some(&rival) = tracks
             .iter()
-            .find(|&&it| seen_beside(&gallery[it], &gallery[track]))
+            .find(|&&other| seen_beside(&gallery[other], &gallery[track]))
         else {
             return self.candidate(vectors, identity, tracks.clone());
         };
@@ -274,7 +279,7 @@ impl<'a> Probe<'a> {
             commonness: self.search.commonness(),
             spread: best
                 .and_then(|best| self.search.spread_without(best.1))
-                .map(|it| it.1),
+                .map(|(_, spread)| spread),
         }
     }
 }
@@ -340,7 +345,11 @@ impl Candidates {
 /// The other identities in which the solver finds a track's predecessor, the likeliest first.
 fn likely_predecessors(gallery: &Gallery, track: TrackSlot) -> Vec<IdentitySlot> {
     let (track, mut found) = (&gallery[track], Vec::new());
-    for (key, probability) in track.association.iter().flat_map(|it| &it.predecessors) {
+    for (key, probability) in track
+        .association
+        .iter()
+        .flat_map(|association| &association.predecessors)
+    {
         if *probability >= LIKELY_PREDECESSOR
             && let Some(&earlier) = gallery.track_by_key.get(key)
             && let Some(identity) = gallery[earlier].identity

@@ -2,7 +2,7 @@
 
 use super::{Range, UNKNOWN, log_seconds};
 use crate::identity::gallery::{
-    AWAY_SECONDS, BREAK_SECONDS, CameraIndex, Gallery, Place, Track, TrackSlot,
+    AWAY_SECONDS, BREAK_SECONDS, BinPosition, CameraIndex, Gallery, Track, TrackSlot,
 };
 
 /// The solver's probabilities are taken to be no nearer to 0 or 1 than this.
@@ -29,7 +29,7 @@ numbers! {
 }
 
 numbers! {
-    /// How the zone is walked.
+    /// How people move through the zone.
     Habits {
         /// The tracks that this rests on, and the seconds that were last solved together.
         tracks,
@@ -44,7 +44,8 @@ numbers! {
         /// One person's usual score on two cameras, and on one.
         score_across,
         score_within,
-        /// How often a newcomer is seen again, and how often someone who is not, against the average.
+        /// How often a newcomer is seen again, and how often a returning person is, relative to the
+        /// average.
         first_goes_on,
         later_goes_on,
         /// The usual number of samples in a track.
@@ -62,7 +63,8 @@ impl Chain {
     pub fn of(gallery: &Gallery, own: &[TrackSlot], joined: &[TrackSlot]) -> Self {
         let is_own = |slot: &TrackSlot| own.contains(slot);
         let follows = |earlier: &Track, later: &Track| {
-            (later.association.as_ref()).map_or(UNKNOWN, |it| it.after(earlier.key))
+            (later.association.as_ref())
+                .map_or(UNKNOWN, |association| association.after(earlier.key))
         };
         let pairs = joined
             .windows(2)
@@ -84,7 +86,7 @@ impl Chain {
         let &(earlier, later) = shortest.expect("two sets meet somewhere");
         let (step, [before, after]) = (
             follows(earlier, later),
-            [earlier, later].map(|it| it.association.as_ref()),
+            [earlier, later].map(|association| association.association.as_ref()),
         );
         let link = gallery
             .zone(later.camera)
@@ -95,9 +97,11 @@ impl Chain {
             best_step: log_odds(each.most),
             worst_step: log_odds(each.least),
             best_link: log_odds(Range::of(joined.iter().map(linked)).most),
-            other_predecessor: after.map_or(UNKNOWN, |it| log_odds(it.preceded - step)),
-            other_successor: before.map_or(UNKNOWN, |it| log_odds(it.followed - step)),
-            preceded: before.map_or(UNKNOWN, |it| log_odds(it.preceded)),
+            other_predecessor: after
+                .map_or(UNKNOWN, |association| log_odds(association.preceded - step)),
+            other_successor: before
+                .map_or(UNKNOWN, |association| log_odds(association.followed - step)),
+            preceded: before.map_or(UNKNOWN, |association| log_odds(association.preceded)),
             link_share: link.share().ln(),
             link_score: link.score,
         }
@@ -108,7 +112,7 @@ impl Habits {
     pub fn of(gallery: &Gallery, camera: CameraIndex) -> Self {
         let zone = &gallery.zone(camera).association;
         let counts = &zone.all;
-        let within = |kind, seconds| counts.followed_within(kind, Place::of(seconds));
+        let within = |kind, seconds| counts.followed_within(kind, BinPosition::of(seconds));
         let log_share = |share: f32| (share.max(0.0) + 0.002).ln();
         let (at_once, soon) = (
             within(1, BREAK_SECONDS),

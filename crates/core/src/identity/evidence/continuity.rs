@@ -11,11 +11,11 @@ use crate::identity::gallery::{
     CameraIndex, Gallery, Origin, Sample, Spot, Sum, Track, TrackSlot, View,
 };
 
-/// So many of a camera's latest tracks are asked whether the later crops are theirs.
+/// This many of a camera's latest tracks are asked whether the later crops are theirs.
 const NEIGHBOURS: usize = 16;
-/// The samples just before a place are so many.
+/// The number of samples that count as just before a place.
 const LATELY: usize = 4;
-/// A crop with no track is weighed against so many open tracks.
+/// A crop with no track is weighed against this many open tracks.
 const TRACKS: usize = 3;
 /// Another track is taken to be where it last was for this long.
 const PRESENT_SECONDS: f64 = 0.6;
@@ -29,7 +29,8 @@ numbers! {
         whitened,
         lately,
         best_sample,
-        /// Of the very last crop to all before: someone who was hidden looks themselves again.
+        /// The similarity of the last crop to all earlier ones. It recovers if the person was only
+        /// hidden.
         latest,
         /// With nothing taken off: between the two means, and between the two crops that meet.
         distance,
@@ -83,7 +84,7 @@ impl Continuation {
         [&self.continuity.values()[..], &self.site.values()].concat()
     }
 
-    /// The place where an open track's look changes most, if that change has lasted so many seconds.
+    /// The place where an open track's look changes most, if that change has lasted this many seconds.
     pub fn at_change(
         gallery: &Gallery,
         vectors: &mut Vectors,
@@ -224,7 +225,7 @@ impl Continuation {
             lately
                 .iter()
                 .chain(later.iter().take(2))
-                .map(|it| it.overlap),
+                .map(|sample| sample.overlap),
         );
         let continuity = Continuity {
             likeness: stretched(before.centred.cosine(&after.centred)),
@@ -243,14 +244,15 @@ impl Continuation {
             seconds_after: log_seconds(last.time.seconds_since(start.time) as f32),
             quality_after: sum_after.weight / later.len() as f32,
             gap: gap.ln(),
-            neighbour_after: neighbour.map_or(UNKNOWN, |it| stretched(it.1)),
-            neighbour_before: neighbour.map_or(UNKNOWN, |it| stretched(cosine_with(it.0, &before))),
+            neighbour_after: neighbour.map_or(UNKNOWN, |(_, cosine)| stretched(cosine)),
+            neighbour_before: neighbour
+                .map_or(UNKNOWN, |(other, _)| stretched(cosine_with(other, &before))),
             placed: f32::from(sizes.is_some()),
             missed: heights(track.path.onward(end.time, gap.min(2.0)), from),
             resized: sizes.map_or(UNKNOWN, |(a, b)| a.resize(b)),
             moved: heights(from, to),
             neighbour_distance: heights(
-                neighbour.and_then(|it| gallery[it.0].path.at(start.time)),
+                neighbour.and_then(|(other, _)| gallery[other].path.at(start.time)),
                 from,
             ),
             overlap: overlaps.most,
@@ -272,7 +274,7 @@ fn greatest_change(track: &Track) -> Option<usize> {
     let colourless = |sample: &Sample| sample.quality.has(Flag::Colourless);
     if recent
         .iter()
-        .any(|it| colourless(it) != colourless(&recent[0]))
+        .any(|sample| colourless(sample) != colourless(&recent[0]))
     {
         return None;
     }

@@ -25,9 +25,13 @@ numbers! {
 impl Extent {
     pub fn of(gallery: &Gallery, slot: TrackSlot, identity: IdentitySlot) -> Self {
         let (track, identity) = (&gallery[slot], &gallery[identity]);
-        let tracks = || identity.tracks.iter().map(|&it| &gallery[it]);
-        let before = tracks().filter(|it| it.order() < track.order()).count();
-        let after = tracks().filter(|it| it.order() > track.order()).count();
+        let tracks = || identity.tracks.iter().map(|&other| &gallery[other]);
+        let before = tracks()
+            .filter(|other| other.order() < track.order())
+            .count();
+        let after = tracks()
+            .filter(|other| other.order() > track.order())
+            .count();
         Self {
             crops: (track.crops as f32).ln_1p(),
             seconds: log_seconds(track.last.seconds_since(track.first) as f32),
@@ -37,7 +41,10 @@ impl Extent {
             mapped: f32::from(gallery.has_floor_map(track.camera)),
             tracks_before: (before as f32 + identity.released as f32).ln_1p(),
             tracks_after: (after as f32).ln_1p(),
-            all_crops: tracks().map(|it| it.crops as f32).sum::<f32>().ln_1p(),
+            all_crops: tracks()
+                .map(|other| other.crops as f32)
+                .sum::<f32>()
+                .ln_1p(),
             waited: log_seconds(gallery.now.seconds_since(track.last).max(0.0) as f32),
         }
     }

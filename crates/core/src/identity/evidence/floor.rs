@@ -4,7 +4,7 @@ use super::meeting::{INSTANT_SECONDS, MAX_OFFSET, Meeting, STEP_SECONDS, Step};
 use super::{UNKNOWN, log_seconds};
 use crate::identity::gallery::{Gallery, Overlap, TrackSlot};
 
-/// A step that errs by more heights than this is as good as none.
+/// An error above this many person heights is capped.
 const WORST_STEP: f32 = 2.0;
 
 numbers! {
@@ -33,8 +33,8 @@ numbers! {
         at_once,
         /// The least seconds between a track of one set and a track of the other.
         gap,
-        /// Of the track that best takes up where one of the other set ended shortly before: how far
-        /// it starts from where that was heading, and the seconds between them.
+        /// For the track that best continues one of the other set: the distance from the predicted
+        /// position, and the seconds between the two.
         step_error,
         step_seconds,
         /// Whether there is a map on the camera asked about.
@@ -79,24 +79,24 @@ impl Floor {
             meetings.iter().min_by(by_score),
         );
         Some(Self {
-            score: sum(|it| it.score),
-            support: sum(|it| it.score.max(0.0)),
-            conflict: sum(|it| (-it.score).max(0.0)),
-            best_fit: best.map_or(0.0, |it| it.fit),
-            worst_fit: worst.map_or(0.0, |it| it.fit),
-            error: best.map_or(UNKNOWN, |it| it.error),
-            map_error: best.map_or(UNKNOWN, |it| it.map_error.ln()),
-            together: sum(|it| it.together),
-            apart: sum(|it| it.apart),
-            meetings: sum(|it| f32::from(it.score > 0.0)),
-            own_partial: best.map_or(0.0, |it| it.partial[0]),
-            their_partial: best.map_or(0.0, |it| it.partial[1]),
+            score: sum(|meeting| meeting.score),
+            support: sum(|meeting| meeting.score.max(0.0)),
+            conflict: sum(|meeting| (-meeting.score).max(0.0)),
+            best_fit: best.map_or(0.0, |meeting| meeting.fit),
+            worst_fit: worst.map_or(0.0, |meeting| meeting.fit),
+            error: best.map_or(UNKNOWN, |meeting| meeting.error),
+            map_error: best.map_or(UNKNOWN, |meeting| meeting.map_error.ln()),
+            together: sum(|meeting| meeting.together),
+            apart: sum(|meeting| meeting.apart),
+            meetings: sum(|meeting| f32::from(meeting.score > 0.0)),
+            own_partial: best.map_or(0.0, |meeting| meeting.partial[0]),
+            their_partial: best.map_or(0.0, |meeting| meeting.partial[1]),
             at_once: log_seconds(at_once),
             gap: log_seconds(gap.max(0.0)),
             step_error: step
-                .map_or(WORST_STEP, |it| it.error.min(WORST_STEP))
+                .map_or(WORST_STEP, |step| step.error.min(WORST_STEP))
                 .sqrt(),
-            step_seconds: log_seconds(step.map_or(STEP_SECONDS, |it| it.seconds)),
+            step_seconds: log_seconds(step.map_or(STEP_SECONDS, |step| step.seconds)),
             mapped: f32::from(mapped),
         })
     }

@@ -57,7 +57,12 @@ impl Halves {
     ) -> Option<Self> {
         let tracks = &gallery[identity].tracks;
         if 2 * leaving.len() > tracks.len() && gallery[identity].released == 0 {
-            leaving = Vec::from_iter(tracks.iter().copied().filter(|it| !leaving.contains(it)));
+            leaving = Vec::from_iter(
+                tracks
+                    .iter()
+                    .copied()
+                    .filter(|track| !leaving.contains(track)),
+            );
         }
         let staying = gallery.without(identity, &leaving)?;
         if leaving.len() < 2 || staying.len() < 2 || gallery.too_late(&leaving).is_some() {

@@ -1,7 +1,7 @@
 //! The evidence of time and place, between two sets of tracks.
 //!
 //! An identity's tracks, in order, are a journey. Its likelihood is the rate at which newcomers
-//! reach its first camera, times the camera graph's density for each step, times the chance of not
+//! reach its first camera, times the camera graph's density for each step, times the probability of not
 //! having been seen since. Joining two journeys changes only the steps where they meet.
 
 use std::time::Duration;
@@ -18,7 +18,8 @@ const BREAK_SECONDS: f32 = 20.0;
 const PACE_SECONDS: f32 = 2.0;
 
 numbers! {
-    /// A step is from a track of one set to the next in time, where that is of the other.
+    /// A step leads from a track of one set to the next track in time, where that belongs to the
+    /// other set.
     Journey {
         /// How much likelier the two sets are as one journey than as two, as a logarithm.
         gain,
@@ -70,7 +71,7 @@ impl Journey {
         let mut latest_other = None;
         for pair in joined
             .windows(2)
-            .filter(|it| is_own(&it[0]) != is_own(&it[1]))
+            .filter(|pair| is_own(&pair[0]) != is_own(&pair[1]))
         {
             let (earlier, later) = (&gallery[pair[0]], &gallery[pair[1]]);
             let step = step_odds(gallery, earlier, later);
@@ -79,10 +80,13 @@ impl Journey {
             steps.push((earlier, later));
             latest_other = Some(earlier);
         }
-        // Apart, the set that ends first would have gone unseen ever since.
+        // If the sets are two people, the one who was last seen earlier has not been seen since.
         let (ended, _) = steps[steps.len() - 1];
         let since = |track: &Track| gallery.now.seconds_since(track.last).max(0.0) as f32;
-        gain -= gallery.outlook(ended.camera).survival(since(ended)).ln();
+        gain -= gallery
+            .transit_model(ended.camera)
+            .survival(since(ended))
+            .ln();
 
         let gap = |step: &(&Track, &Track)| gallery.transit(step.0, step.1);
         steps.sort_by(|a, b| gap(a).total_cmp(&gap(b)));
@@ -93,7 +97,7 @@ impl Journey {
                 true => Vec::new(),
                 false => beside(gallery, earlier),
             };
-            let shared = after.iter().filter(|it| before.contains(it));
+            let shared = after.iter().filter(|identity| before.contains(identity));
             companions.add(shared.count() as f32);
             bystanders.add(after.len() as f32);
         }
@@ -148,9 +152,9 @@ fn step_odds(gallery: &Gallery, earlier: &Track, later: &Track) -> f32 {
         gallery.stated(earlier.camera, later.camera),
     );
     let density = gallery
-        .outlook(earlier.camera)
+        .transit_model(earlier.camera)
         .density(later.camera, seconds, stated);
-    let arrivals = later.traffic * gallery.outlook(later.camera).newcomers();
+    let arrivals = later.traffic * gallery.transit_model(later.camera).newcomers();
     (density / arrivals).max(1e-6).ln()
 }
 
@@ -168,7 +172,7 @@ fn repeat_gap(gallery: &Gallery, own: &[TrackSlot], theirs: &[TrackSlot]) -> f32
     gaps.least
 }
 
-/// The other identities that came before a track's camera at about the time that it did.
+/// The other identities that appeared on a track's camera at about the same time.
 fn beside(gallery: &Gallery, track: &Track) -> Vec<IdentitySlot> {
     let (camera, time) = (track.camera, track.first);
     let before = gallery.between(camera, time - (COMPANION_GAP - MILLISECOND)..time);

@@ -8,7 +8,7 @@ use crate::identity::gallery::vector::add_scaled;
 use crate::identity::gallery::{Gallery, Sample, Sum, Track, TrackSlot};
 use crate::simd::dot;
 
-/// So many samples are compared on each side of the change, and at least that many.
+/// This many samples are compared on each side of the change, and at least that many.
 const SAMPLES: usize = 5;
 const FEWEST_SAMPLES: usize = 2;
 /// The others in view must have changed by this share of the track's own change, in its direction.

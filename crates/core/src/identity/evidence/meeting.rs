@@ -9,17 +9,20 @@ use super::agreement::{Agreement, MARGIN, partial};
 use crate::domain::Timestamp;
 use crate::identity::gallery::{Gallery, IdentitySlot, Overlap, Track, spread};
 
-/// Two tracks are compared at so many instants: for the whole evidence, and to find candidates.
+/// Two tracks are compared at this many instants: for the whole evidence, and to find candidates.
 const INSTANTS: usize = 16;
 const QUICK_INSTANTS: usize = 4;
 /// One instant stands for at least this long, and at most that.
 pub const INSTANT_SECONDS: (f32, f32) = (0.2, 1.0);
-/// Errors last, so a meeting's evidence grows with this power of its seconds.
+/// Errors are correlated in time, so a meeting's evidence grows only with this power of its
+/// seconds.
 const DURATION_EXPONENT: f32 = 0.6;
-/// A step lasts at most so many seconds, and someone keeps their pace for so many of them.
+/// The longest step in seconds, and for how many of them a person is assumed to keep their
+/// velocity.
 pub const STEP_SECONDS: f32 = 5.0;
 const PACE_SECONDS: f32 = 1.0;
-/// One person's step errs by about so many heights, and so many more each second.
+/// The standard deviation of one person's step, in person heights: at first, and more for each
+/// second.
 const STEP_SPREAD: (f32, f32) = (0.08, 0.12);
 /// Clocks differ by no more than this many seconds where there is a map.
 pub const MAX_OFFSET: f32 = 3.5;
@@ -51,7 +54,7 @@ impl Meeting {
     }
 
     fn over(overlap: &Overlap, a: &Track, b: &Track, instants: usize) -> Option<Self> {
-        // The shorter trail has lost no detail. The other's points serve if it has only single ones.
+        // The shorter trail has not been thinned, so its points are tried first.
         let (short, long) = match (a.trail.0.len(), a.key) < (b.trail.0.len(), b.key) {
             true => (a, b),
             false => (b, a),
@@ -116,7 +119,7 @@ impl Step {
             ),
         };
         let seconds = start.time.seconds_since(end.time) as f32
-            - map.map_or(0.0, |it| it.offset_from(is_first));
+            - map.map_or(0.0, |map| map.offset_from(is_first));
         if !(0.0..=STEP_SECONDS).contains(&seconds) {
             return None;
         }
@@ -165,11 +168,15 @@ fn agree_at_a_glance(overlap: &Overlap, track: &Track, other: &Track) -> bool {
 pub fn companions_on_floor(gallery: &Gallery, track: &Track) -> Vec<IdentitySlot> {
     // Keyed by each identity's first track, so that ties do not depend on slots.
     let mut found = BTreeMap::new();
-    let mapped = gallery.partners(track.camera).filter(|it| it.1.has_maps());
+    let mapped = gallery
+        .partners(track.camera)
+        .filter(|(_, overlap)| overlap.has_maps());
     for (camera, overlap) in mapped.filter(|_| !track.trail.0.is_empty()) {
         for slot in gallery.during(camera, &on_any_clock(track.first, track.last)) {
             let other = &gallery[slot];
-            if let Some(identity) = other.identity.filter(|&it| Some(it) != track.identity)
+            if let Some(identity) = other
+                .identity
+                .filter(|&other| Some(other) != track.identity)
                 && agree_at_a_glance(overlap, track, other)
                 && let Some(meeting) = Meeting::over(overlap, track, other, QUICK_INSTANTS)
                 && meeting.score > 0.0
@@ -192,6 +199,6 @@ pub fn partial_share(gallery: &Gallery, track: &Track) -> Option<f32> {
             Some(overlap.map.as_ref()?.shapes[usize::from(other < track.camera)])
         })?;
     let shares =
-        Range::of(spread(&track.trail.0, INSTANTS).map(|it| partial(it.spot, usual_shape)));
+        Range::of(spread(&track.trail.0, INSTANTS).map(|point| partial(point.spot, usual_shape)));
     (shares.count > 0.0).then(|| shares.mean())
 }

@@ -12,15 +12,15 @@ use crate::identity::gallery::{CameraIndex, Gallery, IdentitySlot, Track};
 use crate::identity::settings::MatcherPart;
 
 const NEAREST: usize = 1024;
-/// So many links into a camera are followed, to so many tracks on each side of the usual transit.
+/// This many links into a camera are followed, to this many tracks on each side of the usual transit.
 const LINKS: usize = 8;
 const TRACKS_A_LINK: usize = 16;
-/// So many of the most alike are kept.
+/// This many of the most alike are kept.
 const KEPT: usize = 24;
 /// Enough to number all that a search compares.
 const PLACE_BITS: u32 = 12;
 const _: () = assert!(2 * (NEAREST + LINKS * TRACKS_A_LINK) < 1 << PLACE_BITS);
-/// A track's commonness is its mean likeness to so many.
+/// A track's commonness is its mean likeness to this many.
 const NEIGHBOURS: usize = 5;
 
 numbers! {
@@ -84,13 +84,17 @@ impl Search {
 
     /// The stretched cosines of the few most alike, but for one.
     fn others(&self, but: Option<IdentitySlot>) -> Range {
-        let others = self.best.iter().filter(|it| Some(it.0) != but);
-        Range::of(others.take(NEIGHBOURS).map(|it| stretched(it.1)))
+        let others = self.best.iter().filter(|&&(slot, _)| Some(slot) != but);
+        Range::of(
+            others
+                .take(NEIGHBOURS)
+                .map(|&(_, cosine)| stretched(cosine)),
+        )
     }
 
     /// How much the probe resembles those who are not the most alike.
     pub fn commonness(&self) -> Option<f32> {
-        let others = self.others(self.best.first().map(|it| it.0));
+        let others = self.others(self.best.first().map(|&(slot, _)| slot));
         (others.count as usize == NEIGHBOURS).then(|| others.mean())
     }
 
@@ -144,7 +148,7 @@ fn around(gallery: &Gallery, track: &Track) -> Vec<IdentitySlot> {
     if found.len() < by_seen.len() {
         let is_covered = |slot: IdentitySlot| {
             let entry = gallery[slot].entry;
-            entry.is_some_and(|it| (earliest..=latest).contains(&(it.seen, it.key)))
+            entry.is_some_and(|entry| (earliest..=latest).contains(&(entry.seen, entry.key)))
         };
         let mut added = HashSet::new();
         for (camera, seconds) in origins(gallery, track.camera) {

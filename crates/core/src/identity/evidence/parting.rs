@@ -8,7 +8,7 @@ use crate::identity::gallery::{CameraIndex, Gallery, Sample, Spot, Track, TrackS
 
 /// The evidence on each side of a change must sum to this much.
 const LEAST_EVIDENCE: f32 = 3.0;
-/// A track is compared in full if it agrees at one sample in so many.
+/// A track is compared in full if it agrees at one sample in this many.
 const GLANCE: usize = 4;
 
 numbers! {
@@ -32,7 +32,7 @@ struct Companion {
     camera: CameraIndex,
     /// The seconds by which its clock is ahead.
     offset: f32,
-    /// When everyone parts company at once it is a camera that has moved, and the map is in doubt.
+    /// If every track loses its companion at once, a camera has probably moved.
     is_in_doubt: bool,
     ratios: Vec<f32>,
 }
@@ -91,8 +91,14 @@ impl Companions {
                     Some(Agreement::at(overlap, track, time, spot, &gallery[slot])?.log_ratio)
                 };
                 let agrees = |sample: &Sample| {
-                    let holds = |it: BoundingBox| {
-                        Agreement::holds(overlap, track, sample.time, it.into(), &gallery[slot])
+                    let holds = |position: BoundingBox| {
+                        Agreement::holds(
+                            overlap,
+                            track,
+                            sample.time,
+                            position.into(),
+                            &gallery[slot],
+                        )
                     };
                     sample.position.is_some_and(holds)
                 };
@@ -112,7 +118,7 @@ impl Companions {
     }
 
     /// The place among the track's recent samples where it most clearly changes company, if that
-    /// change has lasted so many seconds.
+    /// change has lasted this many seconds.
     pub fn clearest_change(&self, track: &Track, seconds: f64) -> Option<usize> {
         let changes = self.0.iter().filter_map(Companion::likeliest_change);
         let (place, _) = changes.max_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -127,14 +133,14 @@ impl Companions {
         let showing = self
             .0
             .iter()
-            .filter(|it| it.change(place) >= LEAST_EVIDENCE);
-        let mut cameras = Vec::from_iter(showing.map(|it| it.camera));
+            .filter(|companion| companion.change(place) >= LEAST_EVIDENCE);
+        let mut cameras = Vec::from_iter(showing.map(|companion| companion.camera));
         cameras.dedup();
         (!self.0.is_empty()).then(|| Parting {
-            left: sum(&|it| it.left(place)),
-            joined: sum(&|it| it.joined(place)),
-            steady: sum(&|it| it.steady(place)),
-            accompanied: sum(&|it| it.sides(place).1.max(0.0)),
+            left: sum(&|companion| companion.left(place)),
+            joined: sum(&|companion| companion.joined(place)),
+            steady: sum(&|companion| companion.steady(place)),
+            accompanied: sum(&|companion| companion.sides(place).1.max(0.0)),
             cameras: (cameras.len() as f32).ln_1p(),
         })
     }
@@ -144,7 +150,7 @@ impl Companions {
         let showing = self
             .0
             .iter()
-            .filter(|it| it.change(place) >= LEAST_EVIDENCE);
+            .filter(|companion| companion.change(place) >= LEAST_EVIDENCE);
         let best = showing.max_by(|a, b| a.change(place).total_cmp(&b.change(place)))?;
         Some((
             best.slot,

@@ -58,7 +58,7 @@ impl Site {
             usual_within: scale(usual.likeness[1].get()),
             followed_across: zone.routes.followed(false),
             followed_within: zone.routes.followed(true),
-            newcomers: gallery.outlook(view.camera).newcomers().ln(),
+            newcomers: gallery.transit_model(view.camera).newcomers().ln(),
             returns: zone.returns.get().unwrap_or(UNKNOWN),
         }
     }

@@ -41,7 +41,7 @@ impl Corrected {
     }
 }
 
-/// The edition of a zone's look, and how many changes a track or an identity has had.
+/// The generation of a zone's look, and how many changes a track or an identity has had.
 type Version = (u64, u32);
 
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl Vectors {
         for &slot in tracks {
             let (track, known) = (&gallery[slot], self.tracks.get(slot));
             let changes = 2 * track.appearance.samples + u32::from(track.ends_at_cut);
-            let version = (gallery.zone(track.camera).look.edition, changes);
+            let version = (gallery.zone(track.camera).look.generation, changes);
             if known.is_none_or(|known| known.0 != version) {
                 let unit = track.appearance.direction.unit();
                 let corrected = Corrected::of(gallery, track.view(), unit);
@@ -112,7 +112,7 @@ impl Vectors {
     fn prepare_identity(&mut self, gallery: &Gallery, slot: IdentitySlot) {
         let (identity, known) = (&gallery[slot], self.identities.get(slot));
         let zone = &gallery.zones[identity.entry.map_or(0, |entry| entry.zone)];
-        let version = (zone.look.edition, identity.revision);
+        let version = (zone.look.generation, identity.revision);
         if known.is_none_or(|known| known.0 != version) {
             let mean = self.mean(gallery, &identity.tracks);
             self.identities.insert(slot, (version, mean));

@@ -64,7 +64,7 @@ pub struct Traffic {
 }
 
 impl Traffic {
-    /// Whether it has counted so far beyond a time that it says nothing of that.
+    /// Whether the counts are already too far past a time to say anything about it.
     pub fn has_passed(&self, time: Timestamp) -> bool {
         self.counted.seconds_since(time) as f32 > TRAFFIC_SPANS[0]
     }
@@ -90,7 +90,7 @@ pub struct Zone {
     pub name: Option<String>,
     pub routes: ZoneRoutes,
     pub association: ZoneAssociation,
-    pub usual: Usual,
+    pub usual: Baselines,
     /// The share of tracks that are someone back after a long absence.
     pub returns: Average,
     /// The tracks that are to go into their cameras' looks, all at once.
@@ -108,7 +108,7 @@ pub struct Zone {
 #[derive(Default)]
 pub struct ZoneLook {
     /// Changes whenever any of the looks does.
-    pub edition: u64,
+    pub generation: u64,
     /// In colour, and without.
     pub means: [Vec<f32>; 2],
     pub people: f32,
@@ -118,7 +118,7 @@ pub struct ZoneLook {
 
 /// What likenesses mean in a zone, by its own decisions.
 #[derive(Debug, Clone, Default)]
-pub struct Usual {
+pub struct Baselines {
     /// How far two crops of one track differ.
     pub noise: Average,
     /// The spread of a track's likenesses to the gallery.

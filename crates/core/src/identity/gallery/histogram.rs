@@ -12,14 +12,14 @@ const SPREAD: f32 = 0.8;
 
 /// A transit's place among the bins.
 #[derive(Debug, Clone, Copy)]
-pub struct Place {
+pub struct BinPosition {
     /// In bins: bin `i` is centred on `i`.
     position: f32,
     /// Bins a second there.
     pub slope: f32,
 }
 
-impl Place {
+impl BinPosition {
     pub fn of(seconds: f32) -> Self {
         let x = seconds / UNIT_SECONDS;
         let hypotenuse = (1.0 + x * x).sqrt();
@@ -73,7 +73,7 @@ impl Histogram {
         shape
     }
 
-    pub fn add(&mut self, place: Place, count: f32) {
+    pub fn add(&mut self, place: BinPosition, count: f32) {
         let centre = place.position.round() as usize;
         let reach = centre.saturating_sub(2)..(centre + 3).min(BINS);
         let kernel = |bin: usize| (-0.5 * ((bin as f32 - place.position) / SPREAD).powi(2)).exp();
@@ -85,7 +85,7 @@ impl Histogram {
     }
 
     /// A quicker [`Self::add`], for many transits. Call [`Self::smooth`] after the last.
-    pub fn add_unsmoothed(&mut self, place: Place, count: f32) {
+    pub fn add_unsmoothed(&mut self, place: BinPosition, count: f32) {
         let (low, part) = place.between();
         self.bins[low] += count * (1.0 - part);
         self.bins[low + 1] += count * part;
@@ -128,13 +128,13 @@ impl Histogram {
     }
 
     /// The count a bin at this place.
-    pub fn at(&self, place: Place) -> f32 {
+    pub fn at(&self, place: BinPosition) -> f32 {
         let (low, part) = place.between();
         self.bins[low] * (1.0 - part) + self.bins[low + 1] * part
     }
 
     /// The count of transits shorter than this.
-    pub fn below(&self, place: Place) -> f32 {
+    pub fn below(&self, place: BinPosition) -> f32 {
         let edge = place.position + 0.5;
         let whole = edge as usize;
         self.bins[..whole].iter().sum::<f32>() + self.bins[whole] * edge.fract()
@@ -161,21 +161,22 @@ mod tests {
     fn a_transit_is_found_where_it_was_put() {
         for seconds in [-20.0, 0.0, 7.0, 300.0, 40_000.0] {
             let mut histogram = Histogram::default();
-            histogram.add(Place::of(seconds), 3.0);
+            histogram.add(BinPosition::of(seconds), 3.0);
             let median = histogram.quantile(0.5);
             assert!(
                 (median - seconds).abs() < 0.1 + 0.02 * seconds.abs(),
                 "{median}"
             );
-            assert!((histogram.below(Place::of(seconds)) - 1.5).abs() < 0.1);
+            assert!((histogram.below(BinPosition::of(seconds)) - 1.5).abs() < 0.1);
         }
     }
 
     #[test]
     fn the_density_integrates_to_the_count() {
         let mut histogram = Histogram::default();
-        histogram.add(Place::of(25.0), 2.0);
-        let density = |seconds| histogram.at(Place::of(seconds)) * Place::of(seconds).slope;
+        histogram.add(BinPosition::of(25.0), 2.0);
+        let density =
+            |seconds| histogram.at(BinPosition::of(seconds)) * BinPosition::of(seconds).slope;
         let integral: f32 = (-200..2000)
             .map(|step| 0.1 * density(0.1 * step as f32))
             .sum();

@@ -31,11 +31,11 @@ slotmap::new_key_type! {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct BacklogId(pub u64);
 
-/// Whose time a deadline goes by. With no backlog, all are the present.
+/// The clock that a deadline uses. With no backlog, all of them show the present.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Timeline {
-    /// That of the source furthest behind, for what any source might yet carry on. It is not
-    /// stored which source a track came from, so after a restart all go by this.
+    /// The clock of the source that is furthest behind. It is used for tracks that any source might
+    /// continue. A track's source is not stored, so after a restart all tracks use this.
     #[default]
     Slowest,
     Present,

@@ -62,8 +62,8 @@ impl Gallery {
             || stated.is_some_and(|(min, _)| later.transit_from(earlier) < min)
     }
 
-    /// The first track of a journey that comes too late to follow the one before it, or that
-    /// one if only it is free to leave.
+    /// The first track that starts too long after the one before it, by a stated link's `max`. If
+    /// that track is pinned, it is the one before.
     pub fn too_late(&self, journey: &[TrackSlot]) -> Option<TrackSlot> {
         let late = |pair: &&[TrackSlot]| {
             let (earlier, later) = (&self[pair[0]], &self[pair[1]]);
@@ -85,8 +85,8 @@ impl Gallery {
         self.too_late(&journey).is_none().then_some(journey)
     }
 
-    /// Whether a track is too early for the limits to be checked against an identity, which no
-    /// longer holds its tracks of that time.
+    /// Whether a track is so early that the hard limits cannot be checked, because the identity's
+    /// tracks from that time have left the gallery.
     pub fn reaches_back(&self, track: TrackSlot, identity: IdentitySlot) -> bool {
         let (track, first_held) = (&self[track], &self[self[identity].tracks[0]]);
         let early =
@@ -99,7 +99,7 @@ impl Gallery {
         let identity = &self[identity];
         let mut rest = identity.tracks.clone();
         rest.retain(|slot| !leaving.contains(slot));
-        // The first track held may be the bridge from one that is no longer held.
+        // The earliest track in the gallery may be what joins the dropped tracks to the rest.
         let bridged = identity.released == 0 || rest.first() == identity.tracks.first();
         (!rest.is_empty() && bridged && self.too_late(&rest).is_none()).then_some(rest)
     }

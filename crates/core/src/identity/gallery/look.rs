@@ -12,7 +12,7 @@ use crate::linalg::symmetric_eigen;
 use crate::simd::{add_rows, dot, mat_vec};
 
 const AXES: usize = 32;
-/// A camera's mean leans on its zone's as if by this many people.
+/// A camera's mean is shrunk towards its zone's, with the weight of this many people.
 const PRIOR_PEOPLE: f32 = 5.0;
 /// The r above is the scatter of this many people, plus this share of the whole scatter.
 const RIDGE_PEOPLE: f32 = 2.0;
@@ -99,7 +99,11 @@ impl Look {
         self.axes = vec![0.0; self.scatters.len() * dimensions];
         let axes = self.axes.chunks_mut(dimensions);
         for (axis, mix) in axes.zip(eigen.vectors.columns()) {
-            add_rows(axis, &Vec::from_iter(mix.iter().map(|&it| it as f32)), rows);
+            add_rows(
+                axis,
+                &Vec::from_iter(mix.iter().map(|&weight| weight as f32)),
+                rows,
+            );
             normalise(axis);
         }
     }

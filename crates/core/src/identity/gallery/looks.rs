@@ -6,7 +6,7 @@ use super::look::Look;
 use super::vector::normalise;
 use crate::domain::CameraId;
 
-/// A look takes in so many people at a time, and older ones than these would have faded.
+/// A look takes in this many people at a time, and older ones than these would have faded.
 const BATCH: usize = 64;
 const LATEST: usize = 512;
 

@@ -31,12 +31,12 @@ use slotmap::SlotMap;
 
 use super::settings::{MatcherPart, Settings};
 use crate::domain::{CameraId, IdentityId, Timestamp, TrackKey};
-pub use camera::{Average, Camera, Traffic, Usual, Zone, ZoneLook};
+pub use camera::{Average, Baselines, Camera, Traffic, Zone, ZoneLook};
 pub use floor::{
     Alignment, CameraPair, Correspondence, FloorMap, Homography, MAX_PARTNERS, MAX_SCANNED,
     Overlap, Region,
 };
-pub use histogram::{BINS, Histogram, Place};
+pub use histogram::{BINS, BinPosition, Histogram};
 pub use keys::{BacklogId, CameraIndex, IdentitySlot, Timeline, TrackSlot, View};
 pub use limits::seen_beside;
 pub use look::Look;
@@ -47,7 +47,7 @@ pub use pins::Pin;
 pub use predecessors::{
     Association, CameraCounts, Counts, PREDECESSORS, TransitCounts, ZoneAssociation,
 };
-pub use routes::{Bounds, Link, MAX_LINKS, Outlook, Routes, ZoneRoutes};
+pub use routes::{Bounds, Link, MAX_LINKS, Routes, TransitModel, ZoneRoutes};
 pub use samples::{Appearance, FIRST_CROPS, SPACING_SECONDS, Sample, Samples, Sum, weight};
 pub use stillness::is_same_place;
 pub use track::{Entry, Identity, Origin, Stage, Track};
@@ -60,10 +60,12 @@ const GATHERED_GAP: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub struct Gallery {
     pub settings: Settings,
-    /// The timeline in force, and its time. That is the last tick, unless a backlog is at work.
+    /// The active timeline and its time. That is the last tick, except while a backlog is being
+    /// read.
     pub timeline: Timeline,
     pub now: Timestamp,
-    /// Whether some source is behind the present, so that people of other times may be held.
+    /// Whether any backlog is behind the present. The gallery may then hold people from different
+    /// times.
     pub times_differ: bool,
     /// The length of the embeddings, once one has come.
     pub dimensions: Option<usize>,
@@ -109,9 +111,9 @@ impl Gallery {
         }
     }
 
-    pub fn outlook(&self, camera: CameraIndex) -> Outlook<'_> {
+    pub fn transit_model(&self, camera: CameraIndex) -> TransitModel<'_> {
         let zone = self.zone(camera);
-        Outlook {
+        TransitModel {
             camera,
             routes: &self[camera].routes,
             zone: &zone.routes,

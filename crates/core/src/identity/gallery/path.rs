@@ -87,9 +87,10 @@ pub struct Path(pub Vec<Point>);
 impl Path {
     pub fn add(&mut self, time: Timestamp, position: Option<BoundingBox>) {
         let points = &mut self.0;
-        if let (Some(position), Err(place)) =
-            (position, points.binary_search_by_key(&time, |it| it.0))
-        {
+        if let (Some(position), Err(place)) = (
+            position,
+            points.binary_search_by_key(&time, |&(known, _)| known),
+        ) {
             points.insert(place, (time, position.into()));
         }
         if points.len() > POINTS {
@@ -104,7 +105,9 @@ impl Path {
 
     /// Where it was at a time. Outside its span, that is its nearer end.
     pub fn at(&self, time: Timestamp) -> Option<Spot> {
-        let (before, after) = self.0.split_at(self.0.partition_point(|it| it.0 < time));
+        let (before, after) = self
+            .0
+            .split_at(self.0.partition_point(|&(known, _)| known < time));
         match (before.last(), after.first()) {
             (Some(&a), Some(&b)) => Some(between(a, b, time)),
             (a, b) => a.or(b).map(|point| point.1),
@@ -129,7 +132,7 @@ impl Path {
         let away = |start: &Point| {
             self.0
                 .iter()
-                .any(|it| it.1.distance(start.1) > STILL_HEIGHTS)
+                .any(|(_, spot)| spot.distance(start.1) > STILL_HEIGHTS)
         };
         self.0.first().is_none_or(away)
     }

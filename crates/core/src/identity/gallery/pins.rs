@@ -1,7 +1,7 @@
-//! What an operator has settled, which outranks both the evidence and the hard limits.
+//! An operator's corrections, which override both the evidence and the hard limits.
 //!
-//! A pinned track never leaves its identity, and two identities with pins are never merged. So no
-//! sequence of the matcher's moves can part what an operator joined, or join what one parted.
+//! A pinned track never leaves its identity, and two identities with pins are never merged. So the
+//! matcher cannot separate what an operator joined, or join what an operator separated.
 
 use super::{Gallery, IdentitySlot, TrackSlot};
 

@@ -1,14 +1,14 @@
-//! The camera graph: where people go next, how long they take, and how many arrive unannounced.
+//! The camera graph: where people go next, how long they take, and how many are newcomers.
 //!
 //! After a track on camera a, the same person's next track starts on camera b after t seconds with
-//! density share(a, b) shape(a, b, t). Shares sum to less than 1; the rest leave for good. A
-//! link leans on its zone until it has transits of its own, and the zone leans on a broad default.
-//! Counts fade as more come in, so the graph follows drifting clocks.
+//! density share(a, b) shape(a, b, t). Shares sum to less than 1, and the rest leave the site. A
+//! link's prior is its zone's distribution, and the zone's prior is a broad default. Counts decay
+//! as more come in, so the graph follows drifting clocks.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use super::histogram::{Histogram, Place};
+use super::histogram::{BinPosition, Histogram};
 use super::keys::CameraIndex;
 
 /// A camera keeps its busiest links, so memory is linear in the number of cameras.
@@ -19,7 +19,7 @@ const FOLLOWED: [f32; 2] = [0.6, 0.1];
 /// This much of the default density stays beside the learnt one, so that a route or a time that
 /// has not been seen can still be found.
 const DEFAULT_SHARE: f32 = 0.35;
-/// What a camera leans on is worth this many tracks of its own, and what a zone leans on that many.
+/// The weights of the priors, in tracks: for a camera, and for a zone.
 const CAMERA_PRIOR: f32 = 10.0;
 const ZONE_PRIOR: f32 = 20.0;
 /// Counts fade over this many tracks, or for a link's times this many transits.
@@ -85,7 +85,7 @@ impl Routes {
     pub fn count_transit(
         &mut self,
         to: CameraIndex,
-        place: Place,
+        place: BinPosition,
         count: f32,
     ) -> Option<CameraIndex> {
         let mut dropped = None;
@@ -134,17 +134,17 @@ impl ZoneRoutes {
     }
 }
 
-/// One camera's routes, with what they lean on.
-pub struct Outlook<'a> {
+/// One camera's routes, with its zone's as their prior.
+pub struct TransitModel<'a> {
     pub camera: CameraIndex,
     pub routes: &'a Routes,
     pub zone: &'a ZoneRoutes,
     pub zone_cameras: usize,
 }
 
-impl Outlook<'_> {
-    /// Among how many cameras people choose, before any link is learnt. A stated link is one that
-    /// people do take.
+impl TransitModel<'_> {
+    /// The number of cameras over which the prior is spread. A stated link is assumed to be a
+    /// common one.
     fn choices(&self, to: CameraIndex, stated: bool) -> f32 {
         let most = if stated { 3 } else { MAX_LINKS };
         let others = self.zone_cameras.clamp(2, most) - 1;
@@ -164,11 +164,11 @@ impl Outlook<'_> {
 
     /// The chance a second that a track is next followed on `to`, `seconds` after it.
     pub fn density(&self, to: CameraIndex, seconds: f32, stated: Option<Bounds>) -> f32 {
-        let (place, same) = (Place::of(seconds), to == self.camera);
+        let (place, same) = (BinPosition::of(seconds), to == self.camera);
         let mut shape = self.zone.shape(same, |times| times.at(place));
         if let Some((min, max)) = stated {
             // All who take a stated link arrive within its bounds.
-            let [min, max] = [min, max].map(|end| Place::of(end.clamp(-1e6, 1e6)));
+            let [min, max] = [min, max].map(|end| BinPosition::of(end.clamp(-1e6, 1e6)));
             shape /= (self
                 .zone
                 .shape(same, |times| times.below(max) - times.below(min)))
@@ -182,16 +182,17 @@ impl Outlook<'_> {
         (self.share(to, stated) * shape + DEFAULT_SHARE * default) * place.slope
     }
 
-    /// The chance that no track has followed one within `seconds`. Any may be its person's last.
+    /// The probability that no track has followed one within `seconds`. Any may be its person's last.
     pub fn survival(&self, seconds: f32) -> f32 {
-        let place = Place::of(seconds);
-        let usual = |same| self.zone.followed(same) * self.zone.shape(same, |it| it.below(place));
+        let place = BinPosition::of(seconds);
+        let usual =
+            |same| self.zone.followed(same) * self.zone.shape(same, |times| times.below(place));
         let followed =
             self.routes.onward.below(place) + CAMERA_PRIOR * (usual(false) + usual(true));
         (1.0 - followed / (self.routes.tracks + CAMERA_PRIOR)).max(0.05)
     }
 
-    /// The share of the camera's tracks that are someone new. Someone always may be.
+    /// The share of the camera's tracks that are someone new. It is never zero.
     pub fn newcomers(&self) -> f32 {
         let expected = 1.0 - self.zone.followed(false) - self.zone.followed(true);
         let count = self.routes.newcomers + CAMERA_PRIOR * expected;

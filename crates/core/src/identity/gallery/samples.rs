@@ -7,7 +7,7 @@ use crate::domain::{BoundingBox, CropRef, Flag, Observation, Quality, Timestamp}
 const RECENT: usize = 20;
 /// Crops closer together than this show the same thing, so only one is sampled.
 pub const SPACING_SECONDS: f64 = 0.25;
-/// So many crops are sampled however close they are, and then the first decision is made.
+/// This many crops are sampled however close they are, and then the first decision is made.
 pub const FIRST_CROPS: u32 = 3;
 
 #[derive(Debug, Clone)]
@@ -107,7 +107,9 @@ pub struct Samples {
 impl Samples {
     /// Takes a crop, and says whether it was sampled.
     pub fn offer(&mut self, sample: Sample) -> bool {
-        let place = self.recent.partition_point(|it| it.time <= sample.time);
+        let place = self
+            .recent
+            .partition_point(|known| known.time <= sample.time);
         let enough = self.recent.len() >= FIRST_CROPS as usize;
         let close = |before: &Sample| sample.time.seconds_since(before.time) < SPACING_SECONDS;
         if enough && self.recent[..place].last().is_some_and(close) {
@@ -124,7 +126,7 @@ impl Samples {
 
     /// Lets the sample before a crop stand for that crop too. Says whether there is such a sample.
     pub fn count_with_earlier(&mut self, time: Timestamp) -> bool {
-        let Some(before) = self.recent.iter_mut().rfind(|it| it.time <= time) else {
+        let Some(before) = self.recent.iter_mut().rfind(|known| known.time <= time) else {
             return false;
         };
         before.crops = before.crops.saturating_add(1);
@@ -142,7 +144,7 @@ impl Samples {
         let sum = self.sum_before(self.recent.len());
         let direction = Direction::of(&sum.values);
         let merit = |sample: &Sample| sample.weight() * (1.0 + sample.direction.cosine(&direction));
-        let merits = self.recent.iter().rev().map(|it| (it, merit(it)));
+        let merits = self.recent.iter().rev().map(|known| (known, merit(known)));
         let (best, _) = (merits.max_by(|a, b| a.1.total_cmp(&b.1))).expect("a track has a crop");
         Appearance {
             samples: sum.count,

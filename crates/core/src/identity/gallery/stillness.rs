@@ -7,7 +7,7 @@
 use super::{Spot, Track};
 use crate::domain::BoundingBox;
 
-/// A detector's box jitters by up to this share of its height, plus so many pixels. The sign in
+/// A detector's box jitters by up to this share of its height, plus this many pixels. The sign in
 /// PETS 2009, which is 34 pixels high, jitters by 7.
 const JITTER_HEIGHTS: f32 = 0.2;
 const JITTER_PIXELS: f32 = 4.0;

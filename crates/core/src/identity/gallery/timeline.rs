@@ -29,7 +29,8 @@ impl OpenTracks {
 }
 
 impl Gallery {
-    /// The open track that a sighting names. One of another time counts only if it is continued.
+    /// The open track with this tracker's id. A track on another timeline matches only if the
+    /// sighting continues it.
     pub fn open_track(
         &self,
         camera: CameraIndex,
@@ -45,7 +46,8 @@ impl Gallery {
             .max_by_key(|&slot| (continued(slot), self[slot].key))
     }
 
-    /// The open track that an end names. A live end may be the undated last word of a backlog.
+    /// The open track that an end message refers to. An end with no time may arrive live for a
+    /// backlog's track.
     pub fn track_to_end(&self, camera: CameraIndex, id: &TrackId) -> Option<TrackSlot> {
         let same_source = |track: &Track| track.timeline.backlog() == self.timeline.backlog();
         let may_be_meant = |track: &Track| {
@@ -59,7 +61,8 @@ impl Gallery {
             .max_by_key(|&slot| (same_source(&self[slot]), self[slot].key))
     }
 
-    /// Whether a track has yet to happen, or is of someone who has expired, by the time in force.
+    /// Whether, on the active timeline, a track is still in the future or its identity has already
+    /// expired.
     pub fn is_of_another_time(&self, track: &Track) -> bool {
         let expired = |identity| {
             let identity: &super::Identity = &self.identities[identity];

@@ -46,7 +46,7 @@ pub struct Track {
     pub last: Timestamp,
     pub crops: u32,
     pub stage: Stage,
-    /// Whose ticks those of its stage are.
+    /// The timeline of the times in `stage`.
     pub timeline: Timeline,
     pub starts_at_cut: bool,
     pub ends_at_cut: bool,
@@ -91,14 +91,14 @@ impl Track {
         self.samples
             .recent
             .last()
-            .is_some_and(|it| it.until == time)
+            .is_some_and(|known| known.until == time)
     }
 
     pub fn is_open(&self) -> bool {
         matches!(self.stage, Stage::Open { .. })
     }
 
-    /// What it counts for among its identity's tracks, up to 1 for many sound crops.
+    /// Its weight in its identity's mean. It approaches 1 for many unflagged crops.
     pub fn weight(&self) -> f32 {
         let crops = self.appearance.samples as f32 * weight(self.appearance.quality);
         let share = if self.is_scrap { SCRAP_WEIGHT } else { 1.0 };

@@ -82,7 +82,9 @@ impl Trail {
         {
             return None;
         }
-        let (before, after) = self.0.split_at(self.0.partition_point(|it| it.time < time));
+        let (before, after) = self
+            .0
+            .split_at(self.0.partition_point(|point| point.time < time));
         if let (Some(&before), Some(&after)) = (before.last(), after.first())
             && after.joined
         {
@@ -108,8 +110,8 @@ impl Trail {
     }
 
     pub fn within(&self, times: &RangeInclusive<Timestamp>) -> &[TrailPoint] {
-        let rest = &self.0[self.0.partition_point(|it| it.time < *times.start())..];
-        &rest[..rest.partition_point(|it| it.time <= *times.end())]
+        let rest = &self.0[self.0.partition_point(|point| point.time < *times.start())..];
+        &rest[..rest.partition_point(|point| point.time <= *times.end())]
     }
 
     /// Keeps the points up to a time, and returns those from a later time on.

@@ -1,8 +1,8 @@
-//! How a zone is walked, as estimated from the solver's [`Counts`].
+//! How people move through a zone, as estimated from the solver's [`Counts`].
 //!
 //! Each link's estimate is shrunk towards its zone's, and the zone's towards a broad default.
 
-use super::histogram::{Histogram, Place};
+use super::histogram::{BinPosition, Histogram};
 use super::keys::CameraIndex;
 use super::predecessors::{CameraCounts, Counts, TransitCounts};
 use super::routes::DEFAULT_SHAPES;
@@ -33,12 +33,13 @@ pub struct LinkEstimate<'a> {
 
 impl LinkEstimate<'_> {
     fn measure(&self, of: impl Fn(&Histogram) -> f32) -> f32 {
-        let weighted = |(times, weight): (Option<&Histogram>, f32)| times.map(|it| weight * of(it));
+        let weighted =
+            |(times, weight): (Option<&Histogram>, f32)| times.map(|times| weight * of(times));
         self.parts.into_iter().filter_map(weighted).sum()
     }
 
     /// The probability a second that a track on the first camera is followed on the second.
-    pub fn density(&self, place: Place) -> f32 {
+    pub fn density(&self, place: BinPosition) -> f32 {
         self.measure(|times| times.at(place)) * place.slope
     }
 
@@ -55,7 +56,7 @@ fn prior_followed(kind: usize) -> f32 {
 /// The `kind` of a transit is 0 if it leads to another camera, and 1 if it returns to the same.
 impl Counts {
     /// The share of tracks that are followed by a transit of this kind, within some time.
-    pub fn followed_within(&self, kind: usize, place: Place) -> f32 {
+    pub fn followed_within(&self, kind: usize, place: BinPosition) -> f32 {
         let prior = prior_followed(kind) * DEFAULT_SHAPES[kind].below(place);
         (self.kinds[kind].times.below(place) + prior) / (self.tracks + PRIOR_TRACKS)
     }
@@ -79,13 +80,13 @@ impl Counts {
 
     /// The probability that no track has followed one on this camera within some time, at each of
     /// those two stages.
-    pub fn unfollowed(&self, camera: CameraIndex, place: Place) -> [f32; 2] {
+    pub fn unfollowed(&self, camera: CameraIndex, place: BinPosition) -> [f32; 2] {
         let followed = self.followed_from(camera, place);
         [0, 1].map(|stage| (1.0 - self.persistence(stage) * followed).max(LEAST_SHARE))
     }
 
     /// The share of a camera's tracks that are followed within some time.
-    pub fn followed_from(&self, camera: CameraIndex, place: Place) -> f32 {
+    pub fn followed_from(&self, camera: CameraIndex, place: BinPosition) -> f32 {
         let usual = self.followed_within(0, place) + self.followed_within(1, place);
         self.camera_share(camera, usual, |counts| counts.onward.below(place))
     }

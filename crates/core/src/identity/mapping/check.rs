@@ -9,7 +9,7 @@ use crate::identity::gallery::{Correspondence, FloorMap, Trail, spread};
 
 const LEG_SECONDS: f32 = 2.5;
 const MAX_LEGS: usize = 24;
-/// Each clear match gives so many anchors. They may lie this many heights outside the region, which
+/// Each clear match gives this many anchors. They may lie this many heights outside the region, which
 /// is how that grows.
 const ANCHORS_PER_LEG: usize = 2;
 const GROWTH: f32 = 1.0;

@@ -46,7 +46,7 @@ pub struct Division {
     pub leg_seconds: f32,
     /// The clock offsets for which each leg's partners are listed.
     pub offsets: RangeInclusive<f32>,
-    /// The latest so many legs are kept.
+    /// The latest this many legs are kept.
     pub most: usize,
 }
 
@@ -57,7 +57,8 @@ impl Division {
             let mut rest = walker.trail.within(&self.times);
             while let Some(last) = rest.last() {
                 let start = last.time.shifted(-self.leg_seconds);
-                let (earlier, points) = rest.split_at(rest.partition_point(|it| it.time < start));
+                let (earlier, points) =
+                    rest.split_at(rest.partition_point(|point| point.time < start));
                 if points.len() >= MIN_POINTS && distance(points) >= MIN_DISTANCE {
                     stretches.push((walker, points));
                 }
@@ -123,7 +124,7 @@ impl<'a> Leg<'a> {
         let inside = self
             .points
             .iter()
-            .filter(|it| region.reaches(it.spot, MARGIN));
+            .filter(|point| region.reaches(point.spot, MARGIN));
         2 * inside.count() > self.points.len()
     }
 
@@ -165,7 +166,11 @@ impl<'a> Leg<'a> {
             };
             match best {
                 Some((_, least)) if least <= error => second = second.min(error),
-                _ => second = best.replace((partner, error)).map_or(second, |it| it.1),
+                _ => {
+                    second = best
+                        .replace((partner, error))
+                        .map_or(second, |(_, least)| least)
+                }
             }
         }
         let (partner, error) = best.filter(|best| best.1 <= tolerance)?;

@@ -20,14 +20,14 @@ const MAX_OFFSET: f32 = 3.0;
 const OFFSET_SLACK: f32 = 0.5;
 const LEG_SECONDS: f32 = 4.0;
 const MAX_LEGS: usize = 80;
-/// So many guesses are drawn, each is scored on so many legs, and so many of the best are refined.
+/// This many guesses are drawn, each is scored on this many legs, and this many of the best are refined.
 const DRAWS: usize = 96;
 const SCORED_LEGS: usize = 24;
 const REFINED: usize = 2;
 /// The error, in heights, within which a leg is matched, at each step of a refinement.
 const TOLERANCES: [f32; 5] = [0.25, 0.2, 0.15, 0.12, TOLERANCE];
 const TOLERANCE: f32 = 0.11;
-/// The verdict allows so many of the map's typical errors, and at least this many heights.
+/// The verdict allows this many of the map's typical errors, and at least this many heights.
 const VERDICT_ERRORS: f32 = 2.0;
 const LEAST_TOLERANCE: f32 = 0.06;
 /// A guess must fit its own legs this well.
@@ -37,11 +37,12 @@ const SHIFTS: [f32; 3] = [-8.0, -4.0, 4.0];
 const LEAST_CHANCE: f32 = 0.06;
 /// The share of the legs in its region that a true map is expected to match.
 const EXPECTED_COVERAGE: f32 = 0.7;
-/// A fit can match so many independent legs whatever they are.
+/// A fit can match this many independent legs whatever they are.
 const FREE_LEGS: f32 = 3.0;
 /// A map needs these log odds against chance.
 const REQUIRED_LOG_ODDS: f32 = 5.0;
-/// A zone of more cameras than this gives chance more tries, so it needs odds in proportion.
+/// A zone with more cameras than this has more chances of a false map, so the odds needed grow in
+/// proportion.
 const FEW_CAMERAS: f32 = 4.0;
 /// Legs are not independent if they are this close in time, and the cosine of their headings is
 /// above this: they may be one straight walk, or a group.
@@ -87,7 +88,9 @@ pub fn search(
     let side = usize::from(rng.random_bool(0.5));
     let mut guesses = best_guesses(&sides[side], rng);
     if side == 1 {
-        guesses.iter_mut().for_each(|it| *it = it.reversed());
+        guesses
+            .iter_mut()
+            .for_each(|guess| *guess = guess.reversed());
     }
     let maps = guesses.into_iter().chain(hints).filter_map(|guess| {
         let mut map = refine(guess, &sides[0], now)?;
@@ -114,7 +117,11 @@ fn best_guesses(legs: &[Leg], rng: &mut ChaCha8Rng) -> Vec<Alignment> {
     let merit = |guess: &Alignment| closeness(guess, 0.0, legs) - closeness(guess, SHIFTS[1], legs);
     let mut scored = Vec::from_iter(guesses.map(|guess| (merit(&guess), guess)));
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    scored.iter().take(REFINED).map(|it| it.1).collect()
+    scored
+        .iter()
+        .take(REFINED)
+        .map(|&(_, guess)| guess)
+        .collect()
 }
 
 /// `legs` has those that most resemble a partner first.

@@ -14,8 +14,8 @@ impl Matcher {
         self.decider.editor.clocks.now(Timeline::Slowest)
     }
 
-    /// Ticks, and makes these the backlogs. One that is new keeps the gallery as it is until its
-    /// first crop says how far behind it is.
+    /// Ticks, and sets the list of backlogs. A new backlog stops all expiry until its first crop
+    /// shows how far behind it is.
     #[doc(hidden)]
     pub fn tick_beside(&mut self, now: Timestamp, backlogs: &[BacklogId]) {
         let clocks = &mut self.decider.editor.clocks;
@@ -35,8 +35,8 @@ impl Matcher {
         }
     }
 
-    /// Its tracks catch up with the present. But if another backlog is about to begin, that may be
-    /// the rest of this one, as after a reload or a restart, and they wait for it.
+    /// Moves a backlog's tracks to the live timeline. If another backlog is about to begin, they
+    /// wait for it instead, since it may be the rest of this one after a reload or a restart.
     fn end_backlog(&mut self, id: BacklogId) {
         if self.decider.editor.clocks.awaits_another(id) {
             self.decider.editor.hand_over(id, Timeline::Slowest);

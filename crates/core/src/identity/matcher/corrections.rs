@@ -1,4 +1,4 @@
-//! An operator's word on who is who.
+//! An operator's corrections: moving a track, and merging two identities.
 
 use super::Matcher;
 use crate::domain::{IdentityId, TrackKey};
@@ -32,8 +32,8 @@ pub enum Unmovable {
 }
 
 impl Matcher {
-    /// Does as an operator says, and gives the identity that now has the tracks. If things already
-    /// stand so, it only keeps them so.
+    /// Applies a correction, and returns the identity that now has the tracks. If they are already
+    /// there, it only pins them.
     #[doc(hidden)]
     pub fn correct(&mut self, correction: Correction) -> Result<IdentityId, Unmovable> {
         let holder = match correction {
@@ -130,7 +130,7 @@ impl Matcher {
             Some(to) => self.require_one_zone(track, to)?,
             None => {}
         }
-        // An identity cannot live on with only the tracks that it has released.
+        // An identity must keep at least one track in the gallery.
         if gallery[own].tracks.len() == 1 {
             return Err(too_old);
         }

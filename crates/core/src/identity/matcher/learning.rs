@@ -32,7 +32,7 @@ impl Matcher {
     #[doc(hidden)]
     pub fn rewrite(&mut self, rewrite: Rewrite) {
         self.decider.editor.rewrite(rewrite);
-        self.unlearn_departed();
+        self.forget_departed();
     }
 
     /// Says whether the model in force has an addition that was learnt on site. It is not stored.
@@ -41,11 +41,11 @@ impl Matcher {
         self.decider.rule = Rule::calibrated(has_addition);
     }
 
-    /// Takes those who have left out of the looks of few people. Looks that were made from kept
-    /// tracks may have them, and so may those that release 0.1 stored.
+    /// Rebuilds the looks of few people without anyone who has left the gallery. Looks that were
+    /// built from kept tracks, or stored by release 0.1, may still include them.
     #[doc(hidden)]
-    pub fn unlearn_departed(&mut self) {
-        self.decider.editor.unlearn_departed();
+    pub fn forget_departed(&mut self) {
+        self.decider.editor.forget_departed();
         self.decider.vectors = Vectors::default();
     }
 }

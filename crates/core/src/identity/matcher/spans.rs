@@ -3,13 +3,13 @@
 
 use super::Matcher;
 use crate::domain::{BoundingBox, Timestamp, TrackId, TrackKey};
-use crate::identity::Doubts;
+use crate::identity::CountEvidence;
 
 impl Matcher {
     /// Those of the tracks that have been weighed after their end, since the last call.
     #[doc(hidden)]
-    pub fn take_doubts(&mut self) -> Vec<(TrackKey, Doubts)> {
-        std::mem::take(&mut self.decider.doubts)
+    pub fn take_count_evidence(&mut self) -> Vec<(TrackKey, CountEvidence)> {
+        std::mem::take(&mut self.decider.count_evidence)
     }
 
     /// The tracker's id of a track that the gallery holds.

@@ -37,7 +37,9 @@ fn matcher() -> Matcher {
 }
 
 fn read(matcher: &mut Matcher, backlog: BacklogId, crop: Observation) -> Receipt {
-    matcher.in_backlog(backlog, Some(crop.time), |it| it.observe(crop).unwrap())
+    matcher.in_backlog(backlog, Some(crop.time), |matcher| {
+        matcher.observe(crop).unwrap()
+    })
 }
 
 /// Each event's type and its second.
@@ -90,7 +92,7 @@ fn a_backlog_gives_the_events_that_its_crops_would_have_given_live() {
     assert!(
         expected
             .iter()
-            .any(|it| matches!(it.kind, EventKind::Matched(_)))
+            .any(|event| matches!(event.kind, EventKind::Matched(_)))
     );
     assert_eq!(late.take_events(), expected);
     assert_eq!((late.len(), late.watermark()), (0, at(0)));
@@ -219,7 +221,7 @@ fn a_backlog_cut_short_by_a_restart_carries_its_tracks_on() {
     matcher.tick_beside(at(1), &[BROKER]);
     let changes = matcher.take_changes().into_iter();
     let mut matcher = restore(&Vec::from_iter(
-        changes.filter_map(|it| Some((it.key, it.value?))),
+        changes.filter_map(|change| Some((change.key, change.value?))),
     ));
     matcher.tick_beside(at(9), &[FOLDER]);
     let next = read(&mut matcher, FOLDER, crop("a", "1", 1, 1 - HOUR));
@@ -233,7 +235,7 @@ fn the_end_of_a_backlogs_track_leaves_a_live_namesake_open() {
     matcher.tick_beside(at(0), &[FOLDER]);
     read(&mut matcher, FOLDER, crop("a", "7", 1, -HOUR));
     matcher.observe(crop("a", "7", 2, 0)).unwrap();
-    let mut end = || matcher.in_backlog(FOLDER, None, |it| it.end_track(&camera, &track));
+    let mut end = || matcher.in_backlog(FOLDER, None, |matcher| matcher.end_track(&camera, &track));
     assert_eq!([end(), end()], [true, false]);
     assert_eq!(story(&mut matcher), [("created", -HOUR), ("ended", -HOUR)]);
 }
@@ -264,7 +266,7 @@ fn a_search_goes_in_steps_between_which_crops_are_taken_and_people_erased() {
     matcher.observe(only(crop("a", "new", people, 0))).unwrap();
     matcher.erase(identities[0]);
     let found = matcher.search_on(&mut first).unwrap();
-    assert!(found.len() == 3 && found.iter().all(|it| it.identity != identities[0]));
+    assert!(found.len() == 3 && found.iter().all(|found| found.identity != identities[0]));
     let found = matcher.search_on(&mut last).unwrap();
     assert_eq!(Some(&found[0].identity), identities.last());
 }

@@ -32,8 +32,8 @@ impl Census {
         extent: &Extent,
         is_own: impl Fn(&Weighed) -> bool,
     ) -> Vec<f32> {
-        let is_earlier = |it: &&Weighed| it.candidate.evidence.journey.starts == 0.0;
-        let odds = |it: &Weighed| it.log_odds.clamp(NO_ONE, -NO_ONE);
+        let is_earlier = |answer: &&Weighed| answer.candidate.evidence.journey.starts == 0.0;
+        let odds = |answer: &Weighed| answer.log_odds.clamp(NO_ONE, -NO_ONE);
         let all = || weighing.answers.iter();
         let earlier = Vec::from_iter(all().filter(is_earlier).map(odds));
         let [best_earlier, second_earlier, all_earlier] = summary(&earlier, None);
@@ -42,10 +42,12 @@ impl Census {
             second_earlier,
             all_earlier,
             their_tracks: (all().find(is_earlier))
-                .map_or(UNKNOWN, |it| it.candidate.evidence.theirs.tracks),
-            best_later: all().find(|it| !is_earlier(it)).map_or(NO_ONE, odds),
-            own: all().find(|it| is_own(it)).map_or(NO_ONE, odds),
-            best_other: all().find(|it| !is_own(it)).map_or(NO_ONE, odds),
+                .map_or(UNKNOWN, |answer| answer.candidate.evidence.theirs.tracks),
+            best_later: all()
+                .find(|answer| !is_earlier(answer))
+                .map_or(NO_ONE, odds),
+            own: all().find(|answer| is_own(answer)).map_or(NO_ONE, odds),
+            best_other: all().find(|answer| !is_own(answer)).map_or(NO_ONE, odds),
             new: log_odds(weighing.new),
         };
         [&census.values()[..], &extent.values(), &weighing.asked].concat()

@@ -15,7 +15,7 @@ const MOST_LOWERED: f32 = 1.5;
 const MOST_RAISED: f32 = 2.5;
 /// Where everyone wears one uniform, appearance may only raise them, and by this much.
 const MOST_RAISED_IN_UNIFORM: f32 = 1.0;
-/// A look that has not changed says no more than these log odds, since two people may look the same.
+/// The most log odds that an unchanged appearance can give, since two people may look the same.
 const SUREST_BY_LOOK: f32 = 5.0;
 /// Below this floor score, two sets were in two places for some seconds. No likeness outweighs that.
 const PLAINLY_APART: f32 = -2.0;
@@ -145,7 +145,7 @@ impl Competition {
             let is_mapped = pair.floor.is_some_and(|floor| floor.is_mapped());
             return match is_mapped && pair.site.variety < pair.site.noise - PLAINLY_IN_UNIFORM {
                 true => log_odds.min(MOST_BY_TIME_ALONE),
-                false => doubted(log_odds, &pair.site),
+                false => capped_in_uniform(log_odds, &pair.site),
             };
         };
         let geometry = rule.ask(Question::Geometry, &inputs);
@@ -164,9 +164,9 @@ impl Competition {
     }
 }
 
-/// Where all wear one uniform, a link rests on its time alone. The transits were then learnt from
-/// such links too, so the rule is surer than it should be.
-pub fn doubted(log_odds: f32, site: &Site) -> f32 {
+/// Where everyone wears one uniform, a link depends on timing alone. The transits were learnt from
+/// such links too, so the rule would be overconfident.
+pub fn capped_in_uniform(log_odds: f32, site: &Site) -> f32 {
     match site.is_in_uniform() {
         true => log_odds.min(MOST_IN_UNIFORM),
         false => log_odds,
@@ -259,14 +259,17 @@ impl FloorCut {
         own: &Continuation,
         theirs: Option<&Continuation>,
     ) -> Vec<f32> {
-        let odds = |it: &Continuation| rule.ask(Question::Cut, &it.values()).min(SUREST_BY_LOOK);
+        let odds = |change: &Continuation| {
+            rule.ask(Question::Cut, &change.values())
+                .min(SUREST_BY_LOOK)
+        };
         let cut = Self {
             odds: odds(own),
             their_odds: theirs.map_or(UNKNOWN, odds),
             overlap: own.continuity.overlap,
-            their_overlap: theirs.map_or(UNKNOWN, |it| it.continuity.overlap),
+            their_overlap: theirs.map_or(UNKNOWN, |theirs| theirs.continuity.overlap),
             missed: own.continuity.missed,
-            their_missed: theirs.map_or(UNKNOWN, |it| it.continuity.missed),
+            their_missed: theirs.map_or(UNKNOWN, |theirs| theirs.continuity.missed),
             seconds_after: own.continuity.seconds_after,
             variety: own.site.variety - own.site.noise,
         };

@@ -1,7 +1,7 @@
 //! From evidence to probabilities, by the fitted [`Rule`], and from those to [`Action`]s.
 //!
-//! Everything here is a pure function. The few numbers below are not fitted, since they are choices:
-//! how much a change of mind costs, beside a wrong answer left standing.
+//! Everything here is a pure function. The constants below are chosen, not fitted. They set the
+//! cost of revising a decision against the cost of leaving a wrong one.
 
 mod census;
 mod floor;
@@ -15,7 +15,7 @@ use super::evidence::{Candidate, Continuation, Halves, Pair};
 use super::gallery::{FIRST_CROPS, IdentitySlot, TrackSlot};
 use crate::domain::Probability;
 pub use census::Census;
-use floor::doubted;
+use floor::capped_in_uniform;
 pub use floor::{Competition, FloorCut, FloorMerge};
 pub use network::{Input, Layer, Network, probability};
 pub use rule::{FORMAT, Question, Rule};
@@ -24,22 +24,24 @@ pub use weighing::{Weighed, Weighing};
 
 /// A track moves only to an answer whose log odds are this much better.
 const MOVE_MARGIN: f32 = 0.5;
-/// Every change of mind needs this much more again, times the square of the changes so far. So
-/// nothing flits between two answers.
-const FLIT_MARGIN: f32 = 0.3;
-/// A merge outdates answers that have been acted on, so it needs this much log odds to spare.
+/// Each revision needs this much more log odds, times the square of the revisions so far. That
+/// stops a track from oscillating between two identities.
+const HYSTERESIS: f32 = 0.3;
+/// A merge changes answers that consumers have acted on, so it needs this much more log odds than a
+/// match.
 const MERGE_MARGIN: f32 = 0.7;
-/// Two candidates that are both likely are one person twice over, and the larger's id will outlive
-/// their merge. So a first answer weighs each probability by the number of tracks to this power.
+/// Two likely candidates are probably one person, and the larger one's id will survive their merge.
+/// So a first decision multiplies each probability by the number of tracks to this power.
 const SIZE_EXPONENT: f32 = 0.3;
-/// What is joined stays so until its probability is below this share of `min_probability`.
+/// A link is kept until its probability falls below this share of `min_probability`.
 const STAY: f32 = 0.6;
 /// On a camera with a floor map, a brief track does not become someone new at a lower probability than this.
 const SURELY_NOT_NEW: f32 = 0.15;
 /// A track is cut once it is less likely than this to be one person.
 const CUT: f32 = 0.5;
-/// A crop under a track's own id and of its very instant is someone else only below this: if
-/// the id has only just appeared, and if it has so far been one person's.
+/// Two crops with the same time and tracker's id are taken for two people below these
+/// probabilities. The first applies to an id that has just appeared, and the second to an
+/// established one.
 const SHARED_NEW_ID: f32 = 0.45;
 const SHARED_ID: f32 = 0.15;
 
@@ -85,16 +87,16 @@ pub struct Policy<'a> {
     pub least: Probability,
 }
 
-/// Nothing is ever certain.
+/// Rounds a probability for publishing. It is never exactly 1.
 fn stated(probability: f32) -> Probability {
     Probability::rounded(probability.min(0.9999))
 }
 
-fn reluctance(moves: u8) -> f32 {
-    FLIT_MARGIN * f32::from(moves).powi(2)
+fn hysteresis(moves: u8) -> f32 {
+    HYSTERESIS * f32::from(moves).powi(2)
 }
 
-/// Two that are seen in one place are merged as soon as that is likely.
+/// Where positions are evidence, a merge needs no margin.
 fn merge_margin(pair: &Pair) -> f32 {
     match pair.floor.is_some_and(|floor| floor.has_positions()) {
         true => 0.0,
@@ -103,11 +105,11 @@ fn merge_margin(pair: &Pair) -> f32 {
 }
 
 impl Policy<'_> {
-    fn admits(&self, log_odds: f32) -> bool {
+    fn accepts(&self, log_odds: f32) -> bool {
         stated(probability(log_odds)) >= self.least
     }
 
-    fn parts(&self, log_odds: f32) -> bool {
+    fn separates(&self, log_odds: f32) -> bool {
         f64::from(probability(log_odds)) < f64::from(STAY) * self.least.get()
     }
 
@@ -116,7 +118,7 @@ impl Policy<'_> {
         match FloorMerge::inputs(self.rule, question, pair) {
             Some(inputs) if pair.floor.is_some_and(|floor| !floor.is_mapped()) => {
                 let ordinary = self.rule.ask(question, &pair.values());
-                doubted(
+                capped_in_uniform(
                     ordinary.max(self.rule.ask(Question::FloorMerge, &inputs)),
                     &pair.site,
                 )
@@ -139,35 +141,35 @@ impl Policy<'_> {
         best.map_or(0.0, Weighed::probability).max(weighing.new) >= SURE
     }
 
-    /// A track's first answer, or its next if it has to leave its identity. Beside the action is any
-    /// track that must first leave the chosen identity.
+    /// Chooses an identity for a track that has none, or must leave its own. Also returns any track
+    /// that must first leave the chosen identity.
     pub fn assign(&self, track: TrackSlot, weighing: &Weighing) -> (Action, Option<TrackSlot>) {
-        let worth = |it: &Weighed| {
-            it.probability() * (it.candidate.tracks.len() as f32).powf(SIZE_EXPONENT)
+        let worth = |answer: &Weighed| {
+            answer.probability() * (answer.candidate.tracks.len() as f32).powf(SIZE_EXPONENT)
         };
         let admitted = weighing
             .answers
             .iter()
-            .filter(|it| self.admits(it.log_odds));
+            .filter(|answer| self.accepts(answer.log_odds));
         let best = admitted.max_by(|a, b| worth(a).total_cmp(&worth(b)));
         assignment(track, best, weighing)
     }
 
-    /// Second thoughts about a track, in the same form.
+    /// Decides whether a track should move. It returns the same as [`Self::assign`].
     pub fn revise(
         &self,
         standing: &Standing,
         weighing: &Weighing,
     ) -> Option<(Action, Option<TrackSlot>)> {
-        let (own, margin) = (standing.identity, reluctance(standing.moves));
-        let staying = weighing.find(own).map(|it| it.log_odds);
+        let (own, margin) = (standing.identity, hysteresis(standing.moves));
+        let staying = weighing.find(own).map(|answer| answer.log_odds);
         let better = weighing.answers.first().filter(|best| {
             let gain = staying.map_or(f32::MAX, |staying| best.log_odds - staying);
             let caution = match standing.alone {
                 true => merge_margin(&best.candidate.evidence),
                 false => 0.0,
             };
-            gain > MOVE_MARGIN + margin && self.admits(best.log_odds - margin - caution)
+            gain > MOVE_MARGIN + margin && self.accepts(best.log_odds - margin - caution)
         });
         if standing.alone {
             // Moving an identity's only track is a merge.
@@ -177,8 +179,9 @@ impl Policy<'_> {
             };
             return Some((merge, rival_of(better)));
         }
-        let misfit = staying.is_some_and(|staying| self.parts(staying + margin));
-        // Where a floor map says that a scrap is no one new, an identity of its own would be wrong too.
+        let misfit = staying.is_some_and(|staying| self.separates(staying + margin));
+        // A short track that the floor map says is not a new person stays, rather than getting its
+        // own identity.
         let has_no_home = standing.crops <= FIRST_CROPS
             && weighing.asked_on_floor.is_some()
             && weighing.new < SURELY_NOT_NEW;
@@ -193,20 +196,22 @@ impl Policy<'_> {
         candidates: &[Candidate],
         moves: impl Fn(&[TrackSlot]) -> u8,
     ) -> Option<Action> {
-        let odds = |it: &Candidate| {
-            let log_odds = self.one_person(Question::Merge, &it.evidence);
-            match it.evidence.floor {
+        let odds = |candidate: &Candidate| {
+            let log_odds = self.one_person(Question::Merge, &candidate.evidence);
+            match candidate.evidence.floor {
                 Some(_) => log_odds,
-                None => doubted(log_odds, &it.evidence.site),
+                None => capped_in_uniform(log_odds, &candidate.evidence.site),
             }
         };
-        let all = candidates.iter().map(|it| (it, odds(it)));
+        let all = candidates
+            .iter()
+            .map(|candidate| (candidate, odds(candidate)));
         let (best, log_odds) = all.max_by(|a, b| a.1.total_cmp(&b.1))?;
         // A wrong merge spoils two identities, so it must be likelier than not at any setting.
         let admitted = self
-            .admits(log_odds - merge_margin(&best.evidence) - reluctance(moves(&best.tracks)))
+            .accepts(log_odds - merge_margin(&best.evidence) - hysteresis(moves(&best.tracks)))
             && log_odds > 0.0;
-        let lasts = || !self.parts(self.one_person(Question::Split, &best.evidence));
+        let lasts = || !self.separates(self.one_person(Question::Split, &best.evidence));
         (admitted && lasts()).then(|| Action::Merge {
             identities: [own, best.identity],
             probability: stated(probability(log_odds)),
@@ -216,11 +221,12 @@ impl Policy<'_> {
     /// Splits an identity, unless its halves would then be merged.
     pub fn split(&self, halves: Halves, moves: u8) -> Option<Action> {
         let log_odds = self.one_person(Question::Split, &halves.evidence);
-        let lasts = || !self.admits(self.one_person(Question::Merge, &halves.evidence));
-        // Two walks were joined by the first few crops of one, so that answer has no claim to stand.
+        let lasts = || !self.accepts(self.one_person(Question::Merge, &halves.evidence));
+        // These two walks were joined on only the first crops of one, so the link gets no benefit
+        // of the doubt.
         let parts = match halves.are_walks {
-            true => !self.admits(log_odds + reluctance(moves)),
-            false => self.parts(log_odds + reluctance(moves)),
+            true => !self.accepts(log_odds + hysteresis(moves)),
+            false => self.separates(log_odds + hysteresis(moves)),
         };
         (parts && lasts()).then(|| Action::Split {
             tracks: halves.leaving,
@@ -235,9 +241,12 @@ impl Policy<'_> {
 
     /// The track that a crop with none should join.
     pub fn gather(&self, tracks: &[Continuation]) -> Option<TrackSlot> {
-        let all = tracks
-            .iter()
-            .map(|it| (it.track, self.rule.ask(Question::Gather, &it.values())));
+        let all = tracks.iter().map(|continuation| {
+            (
+                continuation.track,
+                self.rule.ask(Question::Gather, &continuation.values()),
+            )
+        });
         let (track, log_odds) = all.max_by(|a, b| a.1.total_cmp(&b.1))?;
         (log_odds > 0.0).then_some(track)
     }
@@ -258,20 +267,20 @@ fn assignment(
     chosen: Option<&Weighed>,
     weighing: &Weighing,
 ) -> (Action, Option<TrackSlot>) {
-    let to = chosen.map(|it| it.candidate.identity);
+    let to = chosen.map(|answer| answer.candidate.identity);
     let chance = chosen.map_or(weighing.new, Weighed::probability);
     let runner_up = weighing
         .answers
         .iter()
-        .find(|it| Some(it.candidate.identity) != to);
+        .find(|answer| Some(answer.candidate.identity) != to);
     let action = Action::Assign {
         track,
         to,
         probability: stated(chance),
-        runner_up: runner_up.map(|it| {
+        runner_up: runner_up.map(|answer| {
             (
-                it.candidate.identity,
-                stated(it.probability().min(1.0 - chance)),
+                answer.candidate.identity,
+                stated(answer.probability().min(1.0 - chance)),
             )
         }),
     };

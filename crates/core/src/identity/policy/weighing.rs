@@ -3,7 +3,7 @@
 //! Each candidate is first judged by itself, and then again beside the others. The probabilities
 //! need not sum to 1, since one person may be in the gallery twice.
 
-use super::floor::{Competition, FloorChoice, FloorNovelty, doubted};
+use super::floor::{Competition, FloorChoice, FloorNovelty, capped_in_uniform};
 use super::network::probability;
 use super::rule::{Question, Rule};
 use crate::identity::evidence::{
@@ -131,28 +131,28 @@ impl Weighing {
         } = candidates;
         let mut alone: Vec<_> = found
             .into_iter()
-            .map(|it| (link_odds(rule, &it), it))
+            .map(|candidate| (link_odds(rule, &candidate), candidate))
             .collect();
         alone.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let odds: Vec<_> = alone.iter().map(|it| it.0).collect();
+        let odds: Vec<_> = alone.iter().map(|&(odds, _)| odds).collect();
         let with_site = |values: &[f32]| [values, &site.values(), &habits.values()].concat();
 
         let [best, second, all] = summary(&odds, None);
-        let evidence = alone.first().map(|it| &it.1.evidence);
+        let evidence = alone.first().map(|(_, candidate)| &candidate.evidence);
         let novelty = Novelty {
             best,
             second,
             all,
             first: f32::from(first),
             commonness: commonness.unwrap_or(UNKNOWN),
-            likeness: evidence.map_or(UNKNOWN, |it| it.likeness.likeness),
-            their_tracks: evidence.map_or(UNKNOWN, |it| it.theirs.tracks),
-            least_gap: evidence.map_or(UNKNOWN, |it| it.journey.least_gap),
-            traffic: evidence.map_or(UNKNOWN, |it| it.journey.traffic),
-            bystanders: evidence.map_or(UNKNOWN, |it| it.journey.bystanders),
+            likeness: evidence.map_or(UNKNOWN, |pair| pair.likeness.likeness),
+            their_tracks: evidence.map_or(UNKNOWN, |pair| pair.theirs.tracks),
+            least_gap: evidence.map_or(UNKNOWN, |pair| pair.journey.least_gap),
+            traffic: evidence.map_or(UNKNOWN, |pair| pair.journey.traffic),
+            bystanders: evidence.map_or(UNKNOWN, |pair| pair.journey.bystanders),
             nearest_gap: alone
                 .iter()
-                .map(|it| it.1.evidence.journey.least_gap)
+                .map(|(_, candidate)| candidate.evidence.journey.least_gap)
                 .fold(UNKNOWN, f32::min),
             preceded: preceded.map_or(UNKNOWN, log_odds),
             own_samples: own.samples,
@@ -187,12 +187,13 @@ impl Weighing {
                 companions: pair.journey.companions,
             };
             let asked = with_site(&[&choice.values()[..], &pair.chain.values()].concat());
-            let mut log_odds = doubted(
+            let mut log_odds = capped_in_uniform(
                 rule.ask(Question::Choice, &asked).max(least_odds(pair)),
                 &site,
             );
             if candidate.rival.is_some() {
-                // To be that person is not enough: it must have a better claim than the rival.
+                // To displace a rival, the track must also fit the identity better than the rival
+                // does.
                 log_odds = log_odds.min(own);
             }
             answers.push(Weighed {
@@ -217,7 +218,7 @@ impl Weighing {
         if weighing
             .answers
             .iter()
-            .any(|it| it.candidate.evidence.floor.is_some())
+            .any(|answer| answer.candidate.evidence.floor.is_some())
         {
             weighing.add_geometry(rule, first);
         }
@@ -229,17 +230,24 @@ impl Weighing {
         let partial = self.partial.unwrap_or(UNKNOWN);
         let first = f32::from(first);
         let score = |pair: &Pair| pair.floor.map_or(0.0, |floor| floor.score);
-        let ordinary = Vec::from_iter(self.answers.iter().map(|it| it.log_odds));
-        let scores = Vec::from_iter(self.answers.iter().map(|it| score(&it.candidate.evidence)));
+        let ordinary = Vec::from_iter(self.answers.iter().map(|answer| answer.log_odds));
+        let scores = Vec::from_iter(
+            self.answers
+                .iter()
+                .map(|answer| score(&answer.candidate.evidence)),
+        );
         for (place, answer) in self.answers.iter_mut().enumerate() {
             let (pair, rival) = (&answer.candidate.evidence, answer.candidate.rival.as_ref());
             let Some(floor) = pair.floor else { continue };
-            let others = scores.iter().enumerate().filter(|it| it.0 != place);
+            let others = scores
+                .iter()
+                .enumerate()
+                .filter(|&(other, _)| other != place);
             let choice = FloorChoice {
                 link_odds: answer.link_odds,
                 odds: answer.log_odds,
                 best_other_odds: summary(&ordinary, Some(place))[0],
-                best_other_score: others.map(|it| *it.1).fold(0.0, f32::max),
+                best_other_score: others.map(|(_, &score)| score).fold(0.0, f32::max),
                 rival_score: rival.map_or(0.0, |rival| score(&rival.1)),
                 contested: f32::from(rival.is_some()),
                 first,
@@ -250,7 +258,7 @@ impl Weighing {
             answer.log_odds =
                 (answer.competition).bound(rule, pair, rule.ask(Question::FloorChoice, &asked));
             if !floor.is_mapped() {
-                // With no map, all that is known is that being seen at once is no objection.
+                // With no map, overlapping views can only raise the log odds.
                 answer.log_odds = answer.log_odds.max(choice.odds);
             }
             if rival.is_some() && scores[place] <= choice.rival_score {
@@ -294,7 +302,7 @@ impl Weighing {
     pub fn find(&self, identity: IdentitySlot) -> Option<&Weighed> {
         self.answers
             .iter()
-            .find(|it| it.candidate.identity == identity)
+            .find(|answer| answer.candidate.identity == identity)
     }
 }
 
@@ -306,18 +314,25 @@ pub(super) fn least_odds(pair: &Pair) -> f32 {
     }
 }
 
-/// Two tracks seen at once compete for one place: one's odds are over 1 plus the other's.
+/// Two tracks in view together compete for one identity, so each one's odds are divided by 1 plus
+/// the other's.
 fn link_odds(rule: &Rule, candidate: &Candidate) -> f32 {
     let odds = rule.ask(Question::Link, &candidate.evidence.values());
     let rival = candidate.rival.as_ref();
-    let rival = rival.map_or(f32::MIN, |it| rule.ask(Question::Link, &it.1.values()));
+    let rival = rival.map_or(f32::MIN, |(_, claim)| {
+        rule.ask(Question::Link, &claim.values())
+    });
     (odds - rival.exp().ln_1p()).clamp(NO_ONE, -NO_ONE)
 }
 
-/// Of falling log odds, but for one: the first, the second, and all together.
+/// Takes log odds in falling order and leaves one out. Returns the best, the second best, and the
+/// log of their summed odds.
 pub(super) fn summary(odds: &[f32], but: Option<usize>) -> [f32; 3] {
-    let others = odds.iter().enumerate().filter(|it| Some(it.0) != but);
-    let mut others = others.map(|it| *it.1);
+    let others = odds
+        .iter()
+        .enumerate()
+        .filter(|&(place, _)| Some(place) != but);
+    let mut others = others.map(|(_, &odds)| odds);
     let all = others.clone().map(f32::exp).sum::<f32>().ln().max(NO_ONE);
     [
         others.next().unwrap_or(NO_ONE),

@@ -55,7 +55,7 @@ fn load_alignment((rows, offset): v3::Alignment) -> Alignment {
 }
 
 fn save_map(map: &FloorMap) -> v3::FloorMap {
-    let anchor = |it: &Correspondence| (it.spots.map(save_spot), it.velocity, it.offset);
+    let anchor = |pair: &Correspondence| (pair.spots.map(save_spot), pair.velocity, pair.offset);
     v3::FloorMap {
         alignment: save_alignment(map.alignment),
         anchors: map.anchors.iter().map(anchor).collect(),

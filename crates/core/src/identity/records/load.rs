@@ -7,17 +7,17 @@ use crate::domain::{CropRef, Timestamp, TrackKey};
 use crate::identity::apply::{Editor, IdSource};
 use crate::identity::gallery::vector::Direction;
 use crate::identity::gallery::{
-    Appearance, Average, Camera, CameraIndex, CameraPair, Gallery, Identity, Link, Look, Origin,
-    Path, Pin, Routes, Sample, Samples, Stage, Sum, Timeline, Track, Traffic, Trail, Usual, Zone,
+    Appearance, Average, Baselines, Camera, CameraIndex, CameraPair, Gallery, Identity, Link, Look,
+    Origin, Path, Pin, Routes, Sample, Samples, Stage, Sum, Timeline, Track, Traffic, Trail, Zone,
     ZoneRoutes,
 };
 
 pub fn editor(mut records: Vec<(v3::Key, Vec<u8>)>) -> Result<Editor, RestoreError> {
     records.sort_by(|a, b| a.0.cmp(&b.0));
-    let site = records.partition_point(|it| {
+    let site = records.partition_point(|record| {
         use v3::Key::{Camera, Ledger, Look, Node, Version, Zone};
         matches!(
-            it.0,
+            record.0,
             Version | Ledger | Camera(_) | Node(_) | Look(_) | Zone(_)
         )
     });
@@ -34,7 +34,7 @@ pub fn editor(mut records: Vec<(v3::Key, Vec<u8>)>) -> Result<Editor, RestoreErr
         .gallery()
         .identities
         .values()
-        .find(|it| it.tracks.is_empty())
+        .find(|identity| identity.tracks.is_empty())
     {
         Some(empty) => Err(RestoreError::damaged(&v3::Key::Identity(empty.id))),
         None => Ok(editor),
@@ -116,13 +116,13 @@ fn later_record(editor: &mut Editor, key: &v3::Key, value: &[u8]) -> Option<()> 
             released,
             released_until,
         } = decode(value)?;
-        editor.found(Identity {
+        editor.insert_identity(Identity {
             released,
             released_until,
             ..Identity::new(id, created)
         });
     } else if let v3::Key::Track(key) = *key {
-        editor.hold(track(editor.gallery(), key, decode(value)?)?);
+        editor.insert_track(track(editor.gallery(), key, decode(value)?)?);
     } else if let v3::Key::Pins(id) = *key {
         let pin = |(key, placed)| (key, if placed { Pin::Placed } else { Pin::Left });
         let pins = decode::<v2::Pins>(value)?.into_iter().map(pin);
@@ -175,7 +175,7 @@ fn zone(name: Option<String>, zone: v2::Zone) -> Option<Zone> {
             tracks: zone.routes.tracks,
             transits: [elsewhere?, again?],
         },
-        usual: Usual {
+        usual: Baselines {
             noise,
             spread,
             likeness: [across, within],

@@ -138,7 +138,7 @@ fn zone(zone: &Zone) -> v2::Zone {
             transits: zone.routes.transits.each_ref().map(save_histogram),
         },
         averages: [usual.noise, usual.spread, across, within, zone.returns]
-            .map(|it| (it.sum, it.weight)),
+            .map(|average| (average.sum, average.weight)),
         waiting: zone.waiting.clone(),
         revisited: zone.revisited,
     }
@@ -193,7 +193,7 @@ fn track(gallery: &Gallery, track: &Track) -> v2::Track {
         earlier: (earlier.values.clone(), earlier.weight, earlier.count),
         recent: track.samples.recent.iter().map(sample).collect(),
         path: points
-            .map(|(time, it)| (time.as_millis(), save_spot(*it)))
+            .map(|(time, spot)| (time.as_millis(), save_spot(*spot)))
             .collect(),
         traffic: track.traffic,
         commonness: track.commonness,

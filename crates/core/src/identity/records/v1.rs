@@ -61,7 +61,7 @@ pub struct Node {
     pub links: BTreeMap<u32, (f32, Histogram)>,
 }
 
-/// It is stored after the number of its edition, a `u64`.
+/// It is stored after the number of its generation, a `u64`.
 #[derive(Serialize, Deserialize)]
 pub struct Look {
     pub people: f32,

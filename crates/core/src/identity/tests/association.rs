@@ -1,7 +1,7 @@
 //! What the association solver learns of a site, and what is kept of that.
 
 use super::*;
-use crate::identity::gallery::{Association, Counts, Place};
+use crate::identity::gallery::{Association, BinPosition, Counts};
 
 const ACROSS: usize = 0;
 const WITHIN: usize = 1;
@@ -31,11 +31,11 @@ fn it_learns_that_people_pass_once_and_how_long_they_take() {
     assert!(counts.followed_ever(WITHIN) < 0.02);
     let [a, b] = ["a", "b"].map(|id| site.matcher.gallery().camera_by_id[&camera(id)]);
     assert!(
-        counts.followed_from(b, Place::of(1000.0)) < 0.2,
+        counts.followed_from(b, BinPosition::of(1000.0)) < 0.2,
         "no one is seen a third time"
     );
     assert!(counts.link(a, b).share() > 5.0 * counts.link(b, a).share());
-    let density = |seconds| counts.link(a, b).density(Place::of(seconds));
+    let density = |seconds| counts.link(a, b).density(BinPosition::of(seconds));
     assert!(density(20.0) > 20.0 * density(200.0));
 }
 

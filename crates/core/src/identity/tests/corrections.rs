@@ -52,7 +52,7 @@ fn one_person_whom_an_operator_parted_stays_parted_and_is_still_matched() {
     assert!(
         later
             .iter()
-            .all(|&it| site.same(it, first) || site.same(it, second))
+            .all(|&track| site.same(track, first) || site.same(track, second))
     );
 }
 
@@ -73,7 +73,7 @@ fn two_people_whom_an_operator_joined_stay_joined_against_every_limit() {
     assert!(
         [first, open, late]
             .iter()
-            .all(|it| site.identities[it] == into)
+            .all(|track| site.identities[track] == into)
     );
 }
 
@@ -219,7 +219,7 @@ proptest! {
                 }
             };
             if let Some(both) = corrected {
-                settled.extend(site.identities.clone().into_iter().filter(|it| both.contains(&it.1)));
+                settled.extend(site.identities.clone().into_iter().filter(|(_,identity)| both.contains(identity)));
             }
             prop_assert!(settled.iter().all(|(key, id)| site.identities[key] == *id));
         }

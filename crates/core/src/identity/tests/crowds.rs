@@ -24,8 +24,8 @@ fn a_busy_zone_changes_nothing_in_a_quiet_one() {
         let decisions = site.events.iter().filter_map(|event| event.kind.decision());
         Vec::from_iter(
             decisions
-                .filter(|it| it.camera != camera("c"))
-                .map(|it| it.probability),
+                .filter(|decision| decision.camera != camera("c"))
+                .map(|decision| decision.probability),
         )
     };
     assert_eq!(quiet_decisions(0), quiet_decisions(1100));
@@ -65,7 +65,11 @@ fn a_strong_likeness_is_found_anywhere_in_a_gallery_of_a_thousand() {
     );
     let is_alone = |&person: &u64| {
         let own = firsts[person as usize];
-        firsts.iter().filter(|&&it| site.same(it, own)).count() == 1
+        firsts
+            .iter()
+            .filter(|&&other| site.same(other, own))
+            .count()
+            == 1
     };
     let people = [0, 1, 300, 600, 990].map(|from| (from..).find(is_alone).unwrap());
     for (number, person) in people.into_iter().enumerate() {

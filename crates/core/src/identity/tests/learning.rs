@@ -66,7 +66,7 @@ fn a_cast_that_makes_strangers_alike_is_learnt_and_taken_off() {
         let size = |track| {
             site.identities
                 .keys()
-                .filter(|&&it| site.same(it, track))
+                .filter(|&&other| site.same(other, track))
                 .count()
         };
         // The cast is twice as strong as a person, and takes the first half of them to learn.

@@ -58,7 +58,7 @@ fn film(
         site.tick(now);
         for (side, person) in [0, 1]
             .into_iter()
-            .flat_map(|side| (0..4).map(move |it| (side, it)))
+            .flat_map(|side| (0..4).map(move |person| (side, person)))
         {
             if let Some(crop) = change(side, person, now, sighting(side, person, now)) {
                 let receipt = site.act(|matcher| matcher.observe(crop).unwrap());
@@ -112,7 +112,7 @@ fn links_by_geometry_are_sure_enough_to_learn_from() {
     assert!(
         reviews
             .iter()
-            .all(|it| it.crosses_cameras && it.link > Some(0.9)),
+            .all(|review| review.crosses_cameras && review.link > Some(0.9)),
         "{reviews:?}"
     );
 }
@@ -222,7 +222,7 @@ fn a_switch_between_people_who_look_alike_is_cut() {
     site.act(Matcher::end_all_tracks);
     let is_cut = |key| {
         let mut events = site.events.iter();
-        events.any(|it| matches!(&it.kind, EventKind::TrackEnded(it) if it.track_key == key && it.reason == Some(EndReason::Switched)))
+        events.any(|event| matches!(&event.kind, EventKind::TrackEnded(event) if event.track_key == key && event.reason == Some(EndReason::Switched)))
     };
     assert!(is_cut(before[&(0, 0)]) && is_cut(before[&(0, 1)]));
     assert_each_is_one(&site, &after);
@@ -256,9 +256,9 @@ fn a_restart_keeps_the_map_and_changes_no_decision() {
     let broken = |side: usize, person: u64, now: f64, mut crop: Observation| {
         let piece = (now as u64 + 3 * person + 5 * side as u64) / 11;
         crop.track = format!("{person}-{piece}").parse().ok();
-        crop.position = crop.position.map(|it| BoundingBox {
-            x: it.x + 200 * i32::from(side == 1 && now > 50.0),
-            ..it
+        crop.position = crop.position.map(|position| BoundingBox {
+            x: position.x + 200 * i32::from(side == 1 && now > 50.0),
+            ..position
         });
         Some(crop)
     };
@@ -319,7 +319,9 @@ fn in_a_large_zone_each_camera_has_few_partners_and_the_true_one_is_found() {
     for frame in 0..120 {
         let now = 0.5 * f64::from(frame);
         site.matcher.tick(at(now));
-        for (number, person) in (0..40).flat_map(|number| (0..3).map(move |it| (number, it))) {
+        for (number, person) in
+            (0..40).flat_map(|number| (0..3).map(move |person| (number, person)))
+        {
             // The first two cameras see the same people, and each of the others its own.
             let person = person + 3 * number.max(1);
             let track = format!("{person}-{}", (frame as u64 + 7 * person) / 20);
@@ -328,11 +330,16 @@ fn in_a_large_zone_each_camera_has_few_partners_and_the_true_one_is_found() {
             site.matcher.observe(crop).unwrap();
         }
     }
-    let found = Vec::from_iter(site.matcher.overlaps().into_iter().map(|it| it.cameras));
+    let found = Vec::from_iter(
+        site.matcher
+            .overlaps()
+            .into_iter()
+            .map(|overlap| overlap.cameras),
+    );
     assert_eq!(found, [[camera("c0"), camera("c1")]]);
     let cameras = site.matcher.gallery().cameras.iter();
     assert_eq!(
-        cameras.map(|it| it.partners.len()).max(),
+        cameras.map(|camera| camera.partners.len()).max(),
         Some(MAX_PARTNERS)
     );
 }

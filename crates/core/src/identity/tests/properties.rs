@@ -26,7 +26,7 @@ enum Step {
     Wait,
 }
 
-/// Each step comes so many seconds after the last.
+/// Each step comes this many seconds after the last.
 fn steps() -> impl Strategy<Value = Vec<(f64, Step)>> {
     let pick = |from: &'static [&'static str]| prop::sample::select(from);
     let flag = prop::sample::select(&[Flag::Tiny, Flag::Colourless][..]);

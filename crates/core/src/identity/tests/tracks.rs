@@ -36,7 +36,9 @@ fn a_change_of_light_cuts_no_track_but_a_later_switch_does() {
         };
         // Losing colour needs no witness.
         let people = if colourless { 1 } else { 4 };
-        for (frame, person) in (0..120).flat_map(|frame| (0..people).map(move |it| (frame, it))) {
+        for (frame, person) in
+            (0..120).flat_map(|frame| (0..people).map(move |person| (frame, person)))
+        {
             let seconds = 0.25 * f64::from(frame);
             let shown = if person == 0 && seconds > 22.0 {
                 9
@@ -237,7 +239,7 @@ fn a_span_longer_than_its_crops_governs_limits_and_transits() {
             .first_decision(second)
             .previous
             .as_ref()
-            .map(|it| it.transit_seconds);
+            .map(|previous| previous.transit_seconds);
         (site.same(first, second), transit)
     };
     assert_eq!(

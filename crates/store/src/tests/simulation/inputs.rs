@@ -56,7 +56,7 @@ fn actor() -> String {
 }
 
 impl Simulation {
-    /// Takes so many steps, and then lets everything finish.
+    /// Takes this many steps, and then lets everything finish.
     pub fn run(seed: u64, steps: usize, spool: Option<SpoolSettings>) -> Self {
         let mut settings = Settings {
             learning: true,

@@ -6,16 +6,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::dice::Dice;
+use super::rng::Rng;
 use super::sites::Site;
 use crate::domain::{EventKind, IdentityId, Occurrence, Timestamp, TrackKey};
 use crate::identity::{Asked, Matcher, Question, Rule, probability};
 use crate::model::Calibration;
 
-/// A site counts for no more than this many questions of a kind, times the square root of how many
-/// times more it asked. Otherwise the busy sites would drown the quiet ones.
+/// A site that gives more than this many examples of a question is subsampled, to the geometric
+/// mean of the two numbers. Otherwise busy sites would outweigh quiet ones.
 const FULL_WEIGHT: f32 = 600.0;
-/// Of the questions that the rule already answers with ease, this share stands for the rest.
+/// Easy examples are subsampled down to this share, and weighted up to match.
 const EASY_SHARE: f32 = 0.06;
 
 pub struct Example {
@@ -27,8 +27,8 @@ pub struct Example {
 
 pub type Examples = BTreeMap<Question, Vec<Example>>;
 
-/// Second thoughts far outnumber first decisions, which matter more, so only some are kept.
-fn share_of_second_thoughts(question: Question) -> f32 {
+/// Revisions far outnumber first decisions, which matter more, so only this share of them is kept.
+fn share_of_revisions(question: Question) -> f32 {
     match question {
         Question::Link | Question::Choice | Question::FloorChoice | Question::Geometry => 0.35,
         Question::New | Question::FloorNew => 0.1,
@@ -117,7 +117,7 @@ impl Truth {
             Question::Cut | Question::FloorCut => {
                 let crops = &self.tracks[&asked.own[0]].0;
                 let (before, after) =
-                    crops.split_at(crops.partition_point(|it| Some(it.0) <= asked.until));
+                    crops.split_at(crops.partition_point(|&(time, _)| Some(time) <= asked.until));
                 let before = commonest(before.iter().map(|crop| crop.1)).0;
                 let same = after.iter().filter(|crop| crop.1 == before).count();
                 f32::from(3 * same >= after.len())
@@ -126,7 +126,7 @@ impl Truth {
     }
 }
 
-pub fn examples(site: Site, rule: &Arc<Rule>, wanted: &[Question], dice: &mut Dice) -> Examples {
+pub fn examples(site: Site, rule: &Arc<Rule>, wanted: &[Question], rng: &mut Rng) -> Examples {
     let mut matcher = Matcher::new(site.settings, &Calibration::default(), 0);
     matcher.try_rule(rule.clone());
     let (mut truth, mut all) = (Truth::default(), Examples::new());
@@ -144,7 +144,7 @@ pub fn examples(site: Site, rule: &Arc<Rule>, wanted: &[Question], dice: &mut Di
         let mut followed = 0;
         let asked = matcher.take_asked().into_iter();
         let mut questions = asked
-            .filter(|it| !Question::CENSUS.contains(&it.question))
+            .filter(|asked| !Question::CENSUS.contains(&asked.question))
             .peekable();
         while let Some(asked) = questions.next() {
             events[followed..asked.events]
@@ -168,14 +168,14 @@ pub fn examples(site: Site, rule: &Arc<Rule>, wanted: &[Question], dice: &mut Di
                 truth.cut(key, until, next);
             }
             if !wanted.contains(&question)
-                || !asked.first && !dice.chance(share_of_second_thoughts(question))
+                || !asked.first && !rng.chance(share_of_revisions(question))
             {
                 continue;
             }
             let said = probability(rule.ask(question, &asked.values));
             let kept =
                 (5.0 * (said - answer).abs().max(said.min(1.0 - said))).clamp(EASY_SHARE, 1.0);
-            if dice.chance(kept) {
+            if rng.chance(kept) {
                 let (values, weight) = (asked.values, kept.recip());
                 all.entry(question).or_default().push(Example {
                     values,
@@ -201,7 +201,7 @@ pub fn examples(site: Site, rule: &Arc<Rule>, wanted: &[Question], dice: &mut Di
     take(&mut matcher, None);
     for examples in all.values_mut() {
         let share = (FULL_WEIGHT / examples.len() as f32).sqrt();
-        examples.retain(|_| dice.chance(share));
+        examples.retain(|_| rng.chance(share));
     }
     all
 }

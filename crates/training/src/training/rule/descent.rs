@@ -3,18 +3,18 @@
 use ndarray::{Array1, Array2, Axis};
 
 use super::answers::Example;
-use super::dice::Dice;
+use super::rng::Rng;
 use crate::identity::{Input, Layer, Network, probability};
 use crate::linalg::product_f32;
 
 const BATCH: usize = 256;
 const RATE: f32 = 0.004;
-/// Draws the weights towards zero, so that the network stays smooth where examples are few.
+/// Weight decay, which keeps the network smooth where examples are few.
 pub const DECAY: f32 = 0.05;
-/// The numbers that describe a whole site get up to this much noise, in standard deviations. Otherwise
-/// a network would know each drawn site by them, and learn its people instead of its kind.
+/// Inputs that describe a whole site get up to this much noise, in standard deviations. Otherwise a
+/// network would memorise each simulated site by them.
 const SITE_NOISE: f32 = 0.45;
-/// The weights are kept to this many steps in 1, which keeps the file small.
+/// Weights are rounded to one part in this many, which keeps the file small.
 const PRECISION: f32 = 1e4;
 
 /// A network of random weights, whose inputs are standardised by these examples.
@@ -22,7 +22,7 @@ pub fn untrained(
     names: Vec<String>,
     hidden: &[usize],
     examples: &[&Example],
-    dice: &mut Dice,
+    rng: &mut Rng,
 ) -> Network {
     let input = |(place, name): (usize, String)| {
         let values = examples
@@ -44,7 +44,7 @@ pub fn untrained(
     let widths = [&[names.len()], hidden, &[1]].concat();
     let layer = |pair: &[usize]| Layer {
         weights: (0..pair[0] * pair[1])
-            .map(|_| dice.normal() / (pair[0] as f32).sqrt())
+            .map(|_| rng.normal() / (pair[0] as f32).sqrt())
             .collect(),
         biases: vec![0.0; pair[1]],
     };
@@ -80,28 +80,28 @@ fn weights(layer: &Layer) -> ndarray::ArrayView2<'_, f32> {
     ndarray::ArrayView2::from_shape(shape, &layer.weights).expect("one row for each input")
 }
 
-/// Takes so many passes over the examples, with a rate that rises at first and then falls to nothing.
+/// Takes this many passes over the examples, with a rate that rises at first and then falls to nothing.
 pub fn descend(
     network: &mut Network,
     examples: &mut [&Example],
     passes: usize,
     decay: f32,
-    dice: &mut Dice,
+    rng: &mut Rng,
 ) {
     let blank = |values: &[f32]| Moments(vec![[0.0; 2]; values.len()]);
     let mut moments = Vec::from_iter(
         network
             .layers
             .iter()
-            .map(|it| (blank(&it.weights), blank(&it.biases))),
+            .map(|layer| (blank(&layer.weights), blank(&layer.biases))),
     );
     let (steps, mut step) = ((passes * examples.len().div_ceil(BATCH)) as f32, 0.0);
     for _ in 0..passes {
-        dice.shuffle(examples);
+        rng.shuffle(examples);
         for batch in examples.chunks(BATCH) {
             step += 1.0;
             let rate = RATE * f32::min(step / 500.0, 1.0) * (1.0 - step / steps);
-            let (mut inputs, mut error) = forward(network, batch, dice);
+            let (mut inputs, mut error) = forward(network, batch, rng);
             for (layer, moments) in network.layers.iter_mut().zip(&mut moments).rev() {
                 let input = inputs.pop().expect("one for each layer");
                 let gradient = product_f32(input.t(), error.view());
@@ -126,7 +126,7 @@ pub fn descend(
 fn forward(
     network: &Network,
     batch: &[&Example],
-    dice: &mut Dice,
+    rng: &mut Rng,
 ) -> (Vec<Array2<f32>>, Array2<f32>) {
     let mut standard = Vec::with_capacity(batch.len() * network.inputs.len());
     for example in batch {
@@ -139,7 +139,7 @@ fn forward(
                 .iter_mut()
                 .skip(place)
                 .step_by(network.inputs.len());
-            column.for_each(|value| *value += dice.between(-SITE_NOISE, SITE_NOISE));
+            column.for_each(|value| *value += rng.between(-SITE_NOISE, SITE_NOISE));
         }
     }
     let shape = (batch.len(), network.inputs.len());

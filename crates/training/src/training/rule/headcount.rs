@@ -8,9 +8,9 @@ use rayon::prelude::*;
 
 use super::answers::{Example, commonest};
 use super::descent;
-use super::dice::Dice;
 use super::false_alarms::NO_ONE;
-use super::outcome::{Outcome, Track, visit_of};
+use super::outcome::{FinishedSite, Track, visit_of};
+use super::rng::Rng;
 use crate::domain::Timestamp;
 use crate::identity::{Network, Question, Rule};
 use crate::report::{Case, Chance, Estimator, View, Weights};
@@ -25,22 +25,24 @@ const CENSUS_DECAY: f32 = 0.15;
 const COVERED: f64 = 0.95;
 
 /// A site counts for the square root of its size, so that the small ones are not drowned.
-fn weight(outcome: &Outcome) -> f32 {
+fn weight(outcome: &FinishedSite) -> f32 {
     (100.0 / outcome.tracks.len() as f32).sqrt().min(2.0)
 }
 
 fn fitted(names: Vec<String>, hidden: &[usize], decay: f32, examples: &[Example]) -> Network {
-    let (mut examples, dice) = (Vec::from_iter(examples), &mut Dice::new(0));
-    let mut network = descent::untrained(names, hidden, &examples, dice);
+    let (mut examples, rng) = (Vec::from_iter(examples), &mut Rng::new(0));
+    let mut network = descent::untrained(names, hidden, &examples, rng);
     let passes = (SEEN / examples.len().max(1)).clamp(2, 200);
-    descent::descend(&mut network, &mut examples, passes, decay, dice);
+    descent::descend(&mut network, &mut examples, passes, decay, rng);
     network
 }
 
 /// Puts the census into the rule, and gives the estimator that goes with it.
-pub fn fit(outcomes: &mut [Outcome], rule: &mut Rule) -> Estimator {
+pub fn fit(outcomes: &mut [FinishedSite], rule: &mut Rule) -> Estimator {
     let network = |question: Question| {
-        let examples = outcomes.iter().flat_map(|it| census_examples(it, question));
+        let examples = outcomes
+            .iter()
+            .flat_map(|outcome| census_examples(outcome, question));
         (
             question,
             fitted(
@@ -66,7 +68,7 @@ pub fn fit(outcomes: &mut [Outcome], rule: &mut Rule) -> Estimator {
     estimator
 }
 
-fn census_examples(outcome: &Outcome, question: Question) -> Vec<Example> {
+fn census_examples(outcome: &FinishedSite, question: Question) -> Vec<Example> {
     // An identity is of the person who has most of its tracks.
     let mut owned = HashMap::<_, Vec<_>>::new();
     for tracks in outcome.identities() {
@@ -90,10 +92,13 @@ fn census_examples(outcome: &Outcome, question: Question) -> Vec<Example> {
 }
 
 /// The weights for the whole site, or for one camera of it.
-fn weights(outcomes: &[Outcome], by_camera: bool) -> Weights {
+fn weights(outcomes: &[FinishedSite], by_camera: bool) -> Weights {
     let mut examples = BTreeMap::<Chance, Vec<Example>>::new();
     for outcome in outcomes {
-        let cameras = outcome.tracks.iter().map(|it| it.sighting.camera.as_str());
+        let cameras = outcome
+            .tracks
+            .iter()
+            .map(|track| track.sighting.camera.as_str());
         let mut views = Vec::from_iter(cameras.map(|camera| if by_camera { camera } else { "" }));
         views.sort_unstable();
         views.dedup();
@@ -119,7 +124,7 @@ fn weights(outcomes: &[Outcome], by_camera: bool) -> Weights {
 }
 
 /// Each case that one view of a site raises, with its true answer.
-fn cases(outcome: &Outcome, camera: &str) -> Vec<(Case, bool)> {
+fn cases(outcome: &FinishedSite, camera: &str) -> Vec<(Case, bool)> {
     let is_seen = |track: &&Track| camera.is_empty() || track.sighting.camera.as_str() == camera;
     // Each person's first track, and when they were last seen.
     let mut stays = HashMap::<usize, (&Track, Timestamp)>::new();
@@ -173,12 +178,13 @@ fn bias_and_slopes(network: &Network) -> Vec<f64> {
 
 /// The least with which the interval holds the truth often enough. A few people are counted well
 /// enough by any, so only sites of some size are asked.
-fn shared_error(outcomes: &[Outcome], estimator: &Arc<Estimator>) -> f64 {
+fn shared_error(outcomes: &[FinishedSite], estimator: &Arc<Estimator>) -> f64 {
     const FEWEST_TRACKS: usize = 50;
     let sites = outcomes
         .iter()
-        .filter(|it| it.tracks.len() >= FEWEST_TRACKS);
-    let counts = Vec::from_iter(sites.map(|it| (it.count(estimator), it.people() as f64)));
+        .filter(|outcome| outcome.tracks.len() >= FEWEST_TRACKS);
+    let counts =
+        Vec::from_iter(sites.map(|outcome| (outcome.count(estimator), outcome.people() as f64)));
     let covers = |&error: &f64| {
         let held = counts
             .iter()

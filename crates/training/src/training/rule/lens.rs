@@ -1,11 +1,11 @@
 //! A drawn camera that looks at a floor from some height, through a lens that bends straight lines.
 
-use super::dice::Dice;
+use super::rng::Rng;
 use crate::identity::Spot;
 
-/// The frame is so many pixels wide.
+/// The frame is this many pixels wide.
 const WIDTH: f32 = 1000.0;
-/// No one is detected who is nearer than so many metres, or shorter than so many pixels, or of whom
+/// No one is detected who is nearer than this many metres, or shorter than this many pixels, or of whom
 /// less than this share is in the frame.
 const NEAREST: f32 = 1.0;
 const SHORTEST: f32 = 30.0;
@@ -30,15 +30,15 @@ pub struct Lens {
 
 impl Lens {
     /// A camera beside a floor of this width and depth in metres, aimed at some part of it.
-    pub fn draw(floor: [f32; 2], clock_error: f32, dice: &mut Dice) -> Self {
-        let bearing = dice.between(0.0, std::f32::consts::TAU);
-        let reach = floor.map(|size| size / 2.0 * dice.between(0.8, 1.3) + 1.0);
+    pub fn draw(floor: [f32; 2], clock_error: f32, rng: &mut Rng) -> Self {
+        let bearing = rng.between(0.0, std::f32::consts::TAU);
+        let reach = floor.map(|size| size / 2.0 * rng.between(0.8, 1.3) + 1.0);
         let place = [
             floor[0] / 2.0 + reach[0] * bearing.cos(),
             floor[1] / 2.0 + reach[1] * bearing.sin(),
-            dice.scale(1.9, 7.0),
+            rng.scale(1.9, 7.0),
         ];
-        let aim = floor.map(|size| size * dice.between(0.25, 0.75));
+        let aim = floor.map(|size| size * rng.between(0.25, 0.75));
         let (east, north) = (aim[0] - place[0], aim[1] - place[1]);
         let pitch = (place[2] - 0.7).atan2(east.hypot(north));
         let (heading, (sin, cos)) = (north.atan2(east), pitch.sin_cos());
@@ -50,18 +50,18 @@ impl Lens {
                 [-sin * east, -sin * north, -cos],
                 [cos * east, cos * north, -sin],
             ],
-            focal: WIDTH * dice.scale(0.5, 1.3),
-            distortion: dice.sometimes(0.6, 0.0, 0.25),
-            frame_height: WIDTH * dice.between(0.56, 0.8),
-            shape: dice.between(0.28, 0.42),
-            clock: clock_error * dice.between(-0.5, 0.5),
+            focal: WIDTH * rng.scale(0.5, 1.3),
+            distortion: rng.sometimes(0.6, 0.0, 0.25),
+            frame_height: WIDTH * rng.between(0.56, 0.8),
+            shape: rng.between(0.28, 0.42),
+            clock: clock_error * rng.between(-0.5, 0.5),
         }
     }
 
     fn project(&self, point: Vector) -> Option<[f32; 2]> {
         let along = |axis: Vector| {
             (0..3)
-                .map(|it| axis[it] * (point[it] - self.place[it]))
+                .map(|index| axis[index] * (point[index] - self.place[index]))
                 .sum()
         };
         let [right, down, depth]: Vector = self.axes.map(along);
@@ -73,7 +73,7 @@ impl Lens {
             .then(|| [WIDTH / 2.0 + scale * x, self.frame_height / 2.0 + scale * y])
     }
 
-    /// The box of someone so many metres tall, as far as it lies in the frame.
+    /// The box of someone this many metres tall, as far as it lies in the frame.
     pub fn view(&self, [x, y]: [f32; 2], stature: f32) -> Option<Spot> {
         let (feet, head) = (self.project([x, y, 0.0])?, self.project([x, y, stature])?);
         let height = feet[1] - head[1];

@@ -9,7 +9,6 @@
 
 mod answers;
 mod descent;
-mod dice;
 mod false_alarms;
 mod headcount;
 mod lens;
@@ -18,6 +17,7 @@ mod outcome;
 mod passing;
 mod people;
 mod producer;
+mod rng;
 mod scene;
 mod shot;
 mod sites;
@@ -34,13 +34,13 @@ use crate::domain::Progress;
 use crate::identity::{Input, Layer, Network, Question, RULE_FORMAT, Rule};
 use crate::report::Estimator;
 use answers::Examples;
-use dice::Dice;
-use outcome::{Outcome, Recording};
+use outcome::{FinishedSite, Recording};
 pub use people::{Labelled, People};
+use rng::Rng;
 use sites::Site;
 pub use trial::{Figures, Trial};
 
-/// A network is fitted to the examples of so many of the latest rounds.
+/// A network is fitted to the examples of this many of the latest rounds.
 const REMEMBERED: usize = 3;
 /// From this round on, [`Question::Link`] stays as it is. Two other questions take its answers as
 /// evidence, and can only be fitted to those that it really gives.
@@ -65,7 +65,7 @@ fn hidden(question: Question) -> &'static [usize] {
     }
 }
 
-/// The answer of the first round: a straight line in a few numbers.
+/// The first round's model: a linear function of a few inputs.
 fn threshold(question: Question) -> Network {
     let (slopes, bias): (&[(&str, f32)], f32) = match question {
         Question::Link | Question::Merge => (&[("likeness.likeness", 10.0)], -4.5),
@@ -193,7 +193,7 @@ pub fn names(sets: &[People]) -> Vec<String> {
 }
 
 /// Runs new sites of both kinds to their end. Half of those with a tracker get false alarms.
-fn outcomes_to_count(sets: &[People], rule: &Rule, progress: &dyn Progress) -> Vec<Outcome> {
+fn outcomes_to_count(sets: &[People], rule: &Rule, progress: &dyn Progress) -> Vec<FinishedSite> {
     let mut draws = Vec::new();
     let stages = [
         (ORDINARY, rule.sites),
@@ -207,12 +207,12 @@ fn outcomes_to_count(sets: &[People], rule: &Rule, progress: &dyn Progress) -> V
     let rule = Arc::new(rule.clone());
     let outcomes = draws.into_par_iter().filter_map(|(draw, seed)| {
         progress.advance(1);
-        let (mut site, dice) = (draw(sets, seed), &mut Dice::new(!seed));
-        if site.is_tracked && dice.chance(0.5) {
-            false_alarms::add(&mut site.shots, dice);
+        let (mut site, rng) = (draw(sets, seed), &mut Rng::new(!seed));
+        if site.is_tracked && rng.chance(0.5) {
+            false_alarms::add(&mut site.shots, rng);
         }
         site.can_be_counted()
-            .then(|| Outcome::of(Recording::of(site, &rule)))
+            .then(|| FinishedSite::of(Recording::of(site, &rule)))
     });
     outcomes.collect()
 }
@@ -255,7 +255,7 @@ impl Stage {
         let one = |seed: usize| {
             progress.advance(1);
             let site = (self.draw)(sets, seed as u64);
-            answers::examples(site, &rule, self.questions, &mut Dice::new(!(seed as u64)))
+            answers::examples(site, &rule, self.questions, &mut Rng::new(!(seed as u64)))
         };
         let each: Vec<_> = seeds.into_par_iter().map(one).collect();
         let mut all = Examples::new();
@@ -274,15 +274,20 @@ fn refit(question: Question, network: &mut Network, rounds: &[Examples], round: 
         Question::FloorNew => &rounds[..1],
         _ => rounds,
     };
-    let mut examples = Vec::from_iter(rounds.iter().filter_map(|it| it.get(&question)).flatten());
+    let mut examples = Vec::from_iter(
+        rounds
+            .iter()
+            .filter_map(|round| round.get(&question))
+            .flatten(),
+    );
     if examples.is_empty() {
         return;
     }
-    let dice = &mut Dice::new((round * Question::ORDINARY.len() + question as usize) as u64);
+    let rng = &mut Rng::new((round * Question::ORDINARY.len() + question as usize) as u64);
     // The first round's examples are too unlike the later ones to standardise them.
     if round < 2 || network.layers.len() == 1 {
-        *network = descent::untrained(question.inputs(), hidden(question), &examples, dice);
+        *network = descent::untrained(question.inputs(), hidden(question), &examples, rng);
     }
     let passes = (SEEN / examples.len()).clamp(PASSES.0, PASSES.1);
-    descent::descend(network, &mut examples, passes, descent::DECAY, dice);
+    descent::descend(network, &mut examples, passes, descent::DECAY, rng);
 }

@@ -3,8 +3,8 @@
 //! Many sites see the real embeddings as they are. The others stand for what the training data
 //! lacks: other cameras, better and worse models, uniforms, fashions and flagged crops.
 
-use super::dice::Dice;
 use super::people::People;
+use super::rng::Rng;
 use crate::domain::{Flag, Quality};
 use crate::identity::vector::{add_scaled, length, normalise, scale};
 
@@ -18,7 +18,7 @@ pub struct Optics<'a> {
     wardrobe: Wardrobe,
     /// How much shows of what differs between their crops.
     change: f32,
-    /// The lengths of noise that has no preferred direction: in each pass, and in each crop.
+    /// The lengths of isotropic noise: for each pass, and for each crop.
     grain: [f32; 2],
     /// A factor for each coordinate, as a whitened model has.
     stretch: Vec<f32>,
@@ -49,56 +49,62 @@ pub struct Light {
     pub quality: Quality,
 }
 
-fn random_direction(dimensions: usize, dice: &mut Dice) -> Vec<f32> {
-    let mut direction = Vec::from_iter((0..dimensions).map(|_| dice.normal()));
+fn random_direction(dimensions: usize, rng: &mut Rng) -> Vec<f32> {
+    let mut direction = Vec::from_iter((0..dimensions).map(|_| rng.normal()));
     normalise(&mut direction);
     direction
 }
 
-fn add_noise(values: &mut [f32], length: f32, dice: &mut Dice) {
+fn add_noise(values: &mut [f32], length: f32, rng: &mut Rng) {
     if length > 0.0 {
-        add_scaled(values, length, &random_direction(values.len(), dice));
+        add_scaled(values, length, &random_direction(values.len(), rng));
     }
 }
 
 impl<'a> Optics<'a> {
     /// With `plain`, the embeddings stay as the model gave them.
-    pub fn draw(people: &'a People, cameras: usize, plain: bool, dice: &mut Dice) -> Self {
+    pub fn draw(people: &'a People, cameras: usize, plain: bool, rng: &mut Rng) -> Self {
         let (dimensions, odd) = (people.mean.len(), f32::from(!plain));
         let (mut person, mut signature, mut change, mut shared) =
             (1.0, 0.0, 1.0, people.mean.clone());
         let (mut grain, mut casts, mut used) = ([0.0; 2], 1.0, dimensions);
-        match dice.between(0.0, odd) {
+        match rng.between(0.0, odd) {
             // A model that spreads people, and its errors, evenly over its coordinates.
             0.8.. => {
-                (person, signature, change) = (0.0, 1.0, dice.sometimes(0.3, 0.0, 0.8));
-                grain = [dice.sometimes(0.6, 0.0, 0.9), dice.scale(0.05, 1.0)];
-                (casts, used) = (dice.sometimes(0.6, 0.0, 4.0), dice.count(8, 2 * dimensions));
-                scale(&mut shared, dice.sometimes(0.4, 0.0, 2.0));
+                (person, signature, change) = (0.0, 1.0, rng.sometimes(0.3, 0.0, 0.8));
+                grain = [rng.sometimes(0.6, 0.0, 0.9), rng.scale(0.05, 1.0)];
+                (casts, used) = (rng.sometimes(0.6, 0.0, 4.0), rng.count(8, 2 * dimensions));
+                scale(&mut shared, rng.sometimes(0.4, 0.0, 2.0));
             }
             // A better model, and pictures that hardly change.
-            0.6.. => (person, signature) = (dice.between(0.8, 1.8), dice.sometimes(0.7, 0.1, 0.9)),
-            0.44.. => (signature, change) = (dice.sometimes(0.5, 0.3, 1.0), dice.scale(0.03, 0.8)),
+            0.6.. => (person, signature) = (rng.between(0.8, 1.8), rng.sometimes(0.7, 0.1, 0.9)),
+            0.44.. => (signature, change) = (rng.sometimes(0.5, 0.3, 1.0), rng.scale(0.03, 0.8)),
             // Uniforms.
             0.32.. => {
-                change = dice.scale(0.1, 1.0);
-                person = change * dice.between(0.0, 0.8);
-                add_scaled(&mut shared, 1.0, &dice.pick(&people.all).mean);
+                change = rng.scale(0.1, 1.0);
+                person = change * rng.between(0.0, 0.8);
+                add_scaled(&mut shared, 1.0, &rng.pick(&people.all).mean);
             }
             _ => {}
         }
-        scale(&mut shared, 1.0 - dice.sometimes(0.3 * odd, 0.0, 1.0));
+        scale(&mut shared, 1.0 - rng.sometimes(0.3 * odd, 0.0, 1.0));
         add_scaled(
             &mut shared,
-            dice.sometimes(0.25 * odd, 0.3, 2.0),
-            &random_direction(dimensions, dice),
+            rng.sometimes(0.25 * odd, 0.3, 2.0),
+            &random_direction(dimensions, rng),
         );
 
-        let whitening = dice.sometimes(0.3 * odd, 0.2, 0.8);
-        let spread =
-            |place: usize| length(&Vec::from_iter(people.all.iter().map(|it| it.mean[place])));
+        let whitening = rng.sometimes(0.3 * odd, 0.2, 0.8);
+        let spread = |place: usize| {
+            length(&Vec::from_iter(
+                people.all.iter().map(|person| person.mean[place]),
+            ))
+        };
         let spreads: Vec<_> = (0..dimensions).map(|place| spread(place) + 1e-6).collect();
-        let mut stretch: Vec<_> = spreads.iter().map(|it| it.powf(-whitening)).collect();
+        let mut stretch: Vec<_> = spreads
+            .iter()
+            .map(|spread| spread.powf(-whitening))
+            .collect();
         stretch
             .iter_mut()
             .skip(used)
@@ -107,14 +113,14 @@ impl<'a> Optics<'a> {
         scale(&mut stretch, length(&spreads) / length(&after));
 
         let (offsets, axes) = (
-            dice.sometimes(0.7 * odd, 0.0, 0.9),
-            dice.sometimes(0.5 * odd, 0.0, 0.5),
+            rng.sometimes(0.7 * odd, 0.0, 0.9),
+            rng.sometimes(0.5 * odd, 0.0, 0.5),
         );
-        let flagged = dice.sometimes(0.25 * odd, 0.1, 0.6);
+        let flagged = rng.sometimes(0.25 * odd, 0.1, 0.6);
         let camera = |number: usize| {
             let mut like_a_person = |size: f32| {
-                let mut direction = dice.pick(&people.all).mean.clone();
-                add_scaled(&mut direction, -1.0, &dice.pick(&people.all).mean);
+                let mut direction = rng.pick(&people.all).mean.clone();
+                add_scaled(&mut direction, -1.0, &rng.pick(&people.all).mean);
                 scale(&mut direction, 0.7 * size);
                 direction
             };
@@ -125,21 +131,21 @@ impl<'a> Optics<'a> {
                 &people.cameras[number % people.cameras.len()],
             );
             scale(&mut offset, casts);
-            let flag = *dice.pick(&[Flag::Tiny, Flag::CutOff, Flag::Colourless]);
+            let flag = *rng.pick(&[Flag::Tiny, Flag::CutOff, Flag::Colourless]);
             Camera {
                 offset,
                 axes,
-                flag: (flag, dice.sometimes(flagged, 0.1, 1.0)),
+                flag: (flag, rng.sometimes(flagged, 0.1, 1.0)),
             }
         };
         Self {
             cameras: (0..cameras).map(camera).collect(),
             wardrobe: Wardrobe {
-                outfits: people.draw(dice.count(2, 30), people.all.len(), dice),
-                share: dice.sometimes(0.35 * odd, 0.3, 1.0),
-                own: dice.between(0.35, 0.8),
+                outfits: people.draw(rng.count(2, 30), people.all.len(), rng),
+                share: rng.sometimes(0.35 * odd, 0.3, 1.0),
+                own: rng.between(0.35, 0.8),
             },
-            seed: dice.below(1 << 30) as u64,
+            seed: rng.below(1 << 30) as u64,
             people,
             shared,
             person,
@@ -158,9 +164,9 @@ impl<'a> Optics<'a> {
     /// What stays the same of someone on every camera.
     pub fn person(&self, number: usize) -> Vec<f32> {
         let (mut look, wardrobe) = (self.own_look(number), &self.wardrobe);
-        let dice = &mut Dice::new(!(self.seed << 20 | number as u64));
-        if dice.chance(wardrobe.share) {
-            let outfit = self.own_look(*dice.pick(&wardrobe.outfits));
+        let rng = &mut Rng::new(!(self.seed << 20 | number as u64));
+        if rng.chance(wardrobe.share) {
+            let outfit = self.own_look(*rng.pick(&wardrobe.outfits));
             scale(&mut look, wardrobe.own);
             add_scaled(&mut look, (1.0 - wardrobe.own.powi(2)).sqrt(), &outfit);
         }
@@ -170,27 +176,27 @@ impl<'a> Optics<'a> {
     fn own_look(&self, number: usize) -> Vec<f32> {
         let mut look = self.people.all[number].mean.clone();
         scale(&mut look, self.person);
-        let own = random_direction(look.len(), &mut Dice::new(self.seed << 20 | number as u64));
+        let own = random_direction(look.len(), &mut Rng::new(self.seed << 20 | number as u64));
         add_scaled(&mut look, self.signature, &own);
         look
     }
 
-    pub fn light(&self, camera: usize, dice: &mut Dice) -> Light {
+    pub fn light(&self, camera: usize, rng: &mut Rng) -> Light {
         let Camera { offset, axes, flag } = &self.cameras[camera];
         let (mut offset, mut quality) = (offset.clone(), Quality::default());
         axes.iter()
-            .for_each(|axis| add_scaled(&mut offset, dice.normal(), axis));
-        add_noise(&mut offset, self.grain[0], dice);
-        if dice.chance(flag.1) {
+            .for_each(|axis| add_scaled(&mut offset, rng.normal(), axis));
+        add_noise(&mut offset, self.grain[0], rng);
+        if rng.chance(flag.1) {
             quality = quality.with(flag.0);
         }
         Light { offset, quality }
     }
 
     /// The embedding of a person, changed as one real crop is.
-    pub fn see(&self, person: &[f32], change: &[f32], light: &Light, dice: &mut Dice) -> Vec<f32> {
+    pub fn see(&self, person: &[f32], change: &[f32], light: &Light, rng: &mut Rng) -> Vec<f32> {
         let mut values = light.offset.clone();
-        add_noise(&mut values, self.grain[1], dice);
+        add_noise(&mut values, self.grain[1], rng);
         // A flagged crop shows less of the person. Without colour, half of the coordinates say nothing.
         let shown = if light.quality == Quality::default() {
             1.0

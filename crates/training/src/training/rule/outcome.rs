@@ -25,7 +25,7 @@ pub struct Track {
     pub asked: BTreeMap<Question, Vec<f32>>,
 }
 
-pub struct Outcome {
+pub struct FinishedSite {
     /// In order of their start.
     pub tracks: Vec<Track>,
 }
@@ -69,7 +69,7 @@ impl Recording {
     }
 }
 
-impl Outcome {
+impl FinishedSite {
     pub fn of(mut recording: Recording) -> Self {
         let (mut fold, mut cuts, mut crowds) = (Fold::default(), Cuts::default(), HashMap::new());
         for event in &recording.events {

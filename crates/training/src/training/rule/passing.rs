@@ -2,9 +2,9 @@
 //!
 //! Tracks are real passes on their own cameras, so the likenesses are as hard as the data set's.
 
-use super::dice::Dice;
 use super::people::{Pass, People, Person};
 use super::producer::Producer;
+use super::rng::Rng;
 use super::shot::Shot;
 
 /// A tracker that sends many crops sends one this often, and breaks its track this often.
@@ -16,7 +16,7 @@ struct Traffic {
     people: usize,
     /// The mean seconds between two arrivals.
     interval: f32,
-    /// The most cameras that see one person, and the chance that a camera misses someone.
+    /// The most cameras that see one person, and the probability that a camera misses someone.
     cameras: usize,
     missed: f32,
     /// Whether everyone passes the cameras in the same order.
@@ -42,39 +42,39 @@ struct Returns {
 }
 
 /// Up to a few hours of a site.
-pub fn draw(people: &People, dice: &mut Dice) -> Vec<Shot> {
-    let producer = Producer::draw(people, people.cameras.len(), 0.65, dice);
-    let mut traffic = Traffic::draw(dice.count(40, 500), dice.scale(1.0, 100.0), dice);
-    if dice.chance(0.1) {
-        traffic.interval = dice.scale(0.3, 1.0);
+pub fn draw(people: &People, rng: &mut Rng) -> Vec<Shot> {
+    let producer = Producer::draw(people, people.cameras.len(), 0.65, rng);
+    let mut traffic = Traffic::draw(rng.count(40, 500), rng.scale(1.0, 100.0), rng);
+    if rng.chance(0.1) {
+        traffic.interval = rng.scale(0.3, 1.0);
     }
-    if people.has_long_passes() && dice.chance(0.6) {
-        traffic.people = dice.count(10, 200);
+    if people.has_long_passes() && rng.chance(0.6) {
+        traffic.people = rng.count(10, 200);
         traffic.returns = Some(Returns {
-            share: dice.between(0.3, 1.5),
-            trips: *dice.pick(&[2, 2, 2, 3, 4]),
-            after: dice.scale(120.0, 1500.0),
-            vagueness: dice.scale(0.05, 0.8),
-            backwards: dice.chance(0.6),
+            share: rng.between(0.3, 1.5),
+            trips: *rng.pick(&[2, 2, 2, 3, 4]),
+            after: rng.scale(120.0, 1500.0),
+            vagueness: rng.scale(0.05, 0.8),
+            backwards: rng.chance(0.6),
         });
     }
-    if people.has_long_passes() && dice.chance(0.35) {
-        traffic.in_view = Some(dice.scale(4.0, 20.0));
+    if people.has_long_passes() && rng.chance(0.35) {
+        traffic.in_view = Some(rng.scale(4.0, 20.0));
         traffic.people = traffic.people.min(150);
     }
-    traffic.walk(people, producer, dice)
+    traffic.walk(people, producer, rng)
 }
 
 /// The first few people that a new site sees. Its tracker may have restarted, and used its ids again.
-pub fn draw_first_minutes(people: &People, dice: &mut Dice) -> Vec<Shot> {
-    let mut producer = Producer::draw(people, people.cameras.len(), 0.7, dice);
-    producer.reuse = dice.sometimes(0.4, 0.3, 1.0);
-    let count = dice.count(3, 30);
-    Traffic::draw(count, dice.scale(5.0, 120.0), dice).walk(people, producer, dice)
+pub fn draw_first_minutes(people: &People, rng: &mut Rng) -> Vec<Shot> {
+    let mut producer = Producer::draw(people, people.cameras.len(), 0.7, rng);
+    producer.reuse = rng.sometimes(0.4, 0.3, 1.0);
+    let count = rng.count(3, 30);
+    Traffic::draw(count, rng.scale(5.0, 120.0), rng).walk(people, producer, rng)
 }
 
-/// An hour of 200 people, who each pass so many cameras, with the embeddings as they are.
-pub fn standard(people: &People, cameras: usize, dice: &mut Dice) -> Vec<Shot> {
+/// An hour of 200 people, who each pass this many cameras, with the embeddings as they are.
+pub fn standard(people: &People, cameras: usize, rng: &mut Rng) -> Vec<Shot> {
     let traffic = Traffic {
         people: 200,
         interval: 18.0,
@@ -85,88 +85,92 @@ pub fn standard(people: &People, cameras: usize, dice: &mut Dice) -> Vec<Shot> {
         in_view: None,
         returns: None,
     };
-    traffic.walk(people, Producer::plain(people, dice), dice)
+    traffic.walk(people, Producer::plain(people, rng), rng)
 }
 
 impl Traffic {
-    fn draw(people: usize, interval: f32, dice: &mut Dice) -> Self {
-        let longest = dice.scale(15.0, 600.0);
+    fn draw(people: usize, interval: f32, rng: &mut Rng) -> Self {
+        let longest = rng.scale(15.0, 600.0);
         Self {
             people,
             interval,
-            cameras: *dice.pick(&[1, 2, 2, 3, 6]),
-            missed: dice.sometimes(0.5, 0.0, 0.9).powi(2),
-            one_way: dice.chance(0.3),
-            transit: (longest * dice.scale(0.02, 0.7), longest),
+            cameras: *rng.pick(&[1, 2, 2, 3, 6]),
+            missed: rng.sometimes(0.5, 0.0, 0.9).powi(2),
+            one_way: rng.chance(0.3),
+            transit: (longest * rng.scale(0.02, 0.7), longest),
             in_view: None,
             returns: None,
         }
     }
 
-    fn walk(&self, people: &People, mut producer: Producer, dice: &mut Dice) -> Vec<Shot> {
-        let cameras = self.choose_cameras(people, dice);
+    fn walk(&self, people: &People, mut producer: Producer, rng: &mut Rng) -> Vec<Shot> {
+        let cameras = self.choose_cameras(people, rng);
         let seconds = self.interval * self.people as f32;
-        let everyone = people.draw(people.all.len(), people.all.len(), dice);
+        let everyone = people.draw(people.all.len(), people.all.len(), rng);
         let route = |person: usize| {
             (
                 person,
-                self.route(&people.all[person].passes, &cameras, dice),
+                self.route(&people.all[person].passes, &cameras, rng),
             )
         };
         let routes = everyone.into_iter().map(route);
-        let routes = Vec::from_iter(routes.filter(|it| !it.1.is_empty()).take(self.people));
+        let routes = Vec::from_iter(
+            routes
+                .filter(|(_, route)| !route.is_empty())
+                .take(self.people),
+        );
         for (person, mut route) in routes {
-            let (mut time, mut used) = (f64::from(dice.between(0.0, seconds)), Vec::new());
-            for _ in 0..self.trips(dice) {
+            let (mut time, mut used) = (f64::from(rng.between(0.0, seconds)), Vec::new());
+            for _ in 0..self.trips(rng) {
                 for &camera in &route {
-                    let pass = fresh_pass(people, person, camera, &mut used, dice);
+                    let pass = fresh_pass(people, person, camera, &mut used, rng);
                     let pieces = match self.in_view {
-                        Some(seconds) => lengthened(&people.all[person], camera, seconds, dice),
+                        Some(seconds) => lengthened(&people.all[person], camera, seconds, rng),
                         None => vec![pass.clone()],
                     };
                     for piece in pieces {
-                        producer.show(person, camera, &piece, time, dice);
+                        producer.show(person, camera, &piece, time, rng);
                         time += piece.end() - piece.start() + STEP_SECONDS;
                     }
-                    time += f64::from(dice.between(self.transit.0, self.transit.1));
+                    time += f64::from(rng.between(self.transit.0, self.transit.1));
                 }
                 if let Some(returns) = &self.returns {
-                    time += f64::from(returns.after * (returns.vagueness * dice.normal()).exp());
+                    time += f64::from(returns.after * (returns.vagueness * rng.normal()).exp());
                     if returns.backwards {
                         route.reverse();
                     }
                 }
             }
         }
-        producer.finish(dice)
+        producer.finish(rng)
     }
 
     /// Cameras that did see one person. A set may have others, which share few people with these.
-    fn choose_cameras(&self, people: &People, dice: &mut Dice) -> Vec<usize> {
-        let passes = &dice.pick(&people.all).passes;
+    fn choose_cameras(&self, people: &People, rng: &mut Rng) -> Vec<usize> {
+        let passes = &rng.pick(&people.all).passes;
         let mut cameras = Vec::from_iter(passes.iter().map(|pass| pass.camera));
         cameras.sort_unstable();
         cameras.dedup();
-        dice.shuffle(&mut cameras);
+        rng.shuffle(&mut cameras);
         cameras.truncate(self.cameras);
         cameras
     }
 
-    fn trips(&self, dice: &mut Dice) -> usize {
+    fn trips(&self, rng: &mut Rng) -> usize {
         match &self.returns {
-            Some(returns) if dice.chance(returns.share) => returns.trips,
+            Some(returns) if rng.chance(returns.share) => returns.trips,
             _ => 1,
         }
     }
 
     /// Those of the cameras that see a person, in order.
-    fn route(&self, passes: &[Pass], cameras: &[usize], dice: &mut Dice) -> Vec<usize> {
+    fn route(&self, passes: &[Pass], cameras: &[usize], rng: &mut Rng) -> Vec<usize> {
         let mut route = cameras.to_vec();
         route.retain(|&camera| {
-            passes.iter().any(|pass| pass.camera == camera) && !dice.chance(self.missed)
+            passes.iter().any(|pass| pass.camera == camera) && !rng.chance(self.missed)
         });
         if !self.one_way {
-            dice.shuffle(&mut route);
+            rng.shuffle(&mut route);
         }
         route
     }
@@ -179,27 +183,27 @@ fn fresh_pass<'a>(
     person: usize,
     camera: usize,
     used: &mut Vec<usize>,
-    dice: &mut Dice,
+    rng: &mut Rng,
 ) -> &'a Pass {
     let passes = &people.all[person].passes;
     let is_fresh = |place: &usize| passes[*place].camera == camera && !used.contains(place);
     let fresh = Vec::from_iter((0..passes.len()).filter(is_fresh));
     if fresh.is_empty() {
-        return people.any_pass(dice);
+        return people.any_pass(rng);
     }
-    let place = *dice.pick(&fresh);
+    let place = *rng.pick(&fresh);
     used.push(place);
     &passes[place]
 }
 
 /// A long pass made of all of someone's crops on one camera, in the pieces that a tracker gives.
-fn lengthened(person: &Person, camera: usize, most_seconds: f32, dice: &mut Dice) -> Vec<Pass> {
+fn lengthened(person: &Person, camera: usize, most_seconds: f32, rng: &mut Rng) -> Vec<Pass> {
     let passes = person.passes.iter().filter(|pass| pass.camera == camera);
     let changes = Vec::from_iter(passes.flat_map(|pass| &pass.crops).map(|crop| &crop.1));
-    let steps = (f64::from(most_seconds * dice.between(0.3, 1.0)) / STEP_SECONDS) as usize;
-    let crop = |step: usize| (step as f64 * STEP_SECONDS, dice.pick(&changes).to_vec());
+    let steps = (f64::from(most_seconds * rng.between(0.3, 1.0)) / STEP_SECONDS) as usize;
+    let crop = |step: usize| (step as f64 * STEP_SECONDS, rng.pick(&changes).to_vec());
     let crops = Vec::from_iter((0..steps).map(crop));
-    let pieces = crops.chunk_by(|_, _| !dice.chance(BREAK_CHANCE));
+    let pieces = crops.chunk_by(|_, _| !rng.chance(BREAK_CHANCE));
     pieces
         .map(|crops| Pass {
             camera,

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::dice::Dice;
+use super::rng::Rng;
 use crate::identity::vector::{add_scaled, normalise};
 
 /// A person's crops on one camera are one pass, unless they are further apart than this.
@@ -109,11 +109,11 @@ impl People {
     pub fn pick<'a>(
         sets: &'a [Self],
         suits: impl Fn(&Self) -> bool,
-        dice: &mut Dice,
+        rng: &mut Rng,
     ) -> Option<&'a Self> {
         let suitable = Vec::from_iter(sets.iter().filter(|set| suits(set)));
         let weight = |set: &&Self| if set.by_network { NETWORK_WEIGHT } else { 1.0 };
-        dice.pick_weighted(&suitable, weight).copied()
+        rng.pick_weighted(&suitable, weight).copied()
     }
 
     /// Whether it shows how someone's crops change within one pass, which drawn video needs.
@@ -121,28 +121,28 @@ impl People {
         self.all[0].passes.iter().any(|pass| pass.crops.len() > 2)
     }
 
-    /// So many people, none twice, from among the first `among`.
-    pub fn draw(&self, count: usize, among: usize, dice: &mut Dice) -> Vec<usize> {
+    /// This many people, none twice, from among the first `among`.
+    pub fn draw(&self, count: usize, among: usize, rng: &mut Rng) -> Vec<usize> {
         let mut people = Vec::from_iter(0..among.max(count).min(self.all.len()));
-        dice.shuffle(&mut people);
+        rng.shuffle(&mut people);
         people.truncate(count);
         people
     }
 
-    pub fn any_pass(&self, dice: &mut Dice) -> &Pass {
-        let person = dice.pick(&self.all);
-        dice.pick(&person.passes)
+    pub fn any_pass(&self, rng: &mut Rng) -> &Pass {
+        let person = rng.pick(&self.all);
+        rng.pick(&person.passes)
     }
 
     /// How some crop differs from another of its pass, at the size of one crop's own change.
-    pub fn any_change(&self, dice: &mut Dice) -> Vec<f32> {
+    pub fn any_change(&self, rng: &mut Rng) -> Vec<f32> {
         let mut change = vec![0.0; self.mean.len()];
         if let Some(pass) = (0..100)
-            .map(|_| self.any_pass(dice))
-            .find(|it| it.crops.len() > 1)
+            .map(|_| self.any_pass(rng))
+            .find(|pass| pass.crops.len() > 1)
         {
-            let place = dice.below(pass.crops.len() - 1);
-            let size = if dice.chance(0.5) { 0.7 } else { -0.7 };
+            let place = rng.below(pass.crops.len() - 1);
+            let size = if rng.chance(0.5) { 0.7 } else { -0.7 };
             add_scaled(&mut change, size, &pass.crops[place].1);
             add_scaled(&mut change, -size, &pass.crops[place + 1].1);
         }

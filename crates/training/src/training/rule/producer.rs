@@ -1,8 +1,8 @@
 //! What sends crops on a drawn site where a track has few of them.
 
-use super::dice::Dice;
 use super::optics::Optics;
 use super::people::{Pass, People};
+use super::rng::Rng;
 use super::shot::Shot;
 
 /// Turns passes into the crops that one kind of producer would send.
@@ -11,27 +11,27 @@ pub struct Producer<'a> {
     /// It sends one crop a track; it says when a track ends.
     snapshots: bool,
     ends: bool,
-    /// The chance that it gives a track the id of the camera's last.
+    /// The probability that it gives a track the id of the camera's last.
     pub reuse: f32,
     /// Each track's camera, start and end, and its crops.
     tracks: Vec<(usize, f64, f64, Vec<Shot>)>,
 }
 
 impl<'a> Producer<'a> {
-    pub fn draw(people: &'a People, cameras: usize, plain: f32, dice: &mut Dice) -> Self {
+    pub fn draw(people: &'a People, cameras: usize, plain: f32, rng: &mut Rng) -> Self {
         Self {
-            optics: Optics::draw(people, cameras, dice.chance(plain), dice),
-            snapshots: dice.chance(0.3),
-            ends: dice.chance(0.3),
-            reuse: dice.sometimes(0.1, 0.0, 0.3),
+            optics: Optics::draw(people, cameras, rng.chance(plain), rng),
+            snapshots: rng.chance(0.3),
+            ends: rng.chance(0.3),
+            reuse: rng.sometimes(0.1, 0.0, 0.3),
             tracks: Vec::new(),
         }
     }
 
     /// It sends every crop as the model embedded it, and gives each track an id of its own.
-    pub fn plain(people: &'a People, dice: &mut Dice) -> Self {
+    pub fn plain(people: &'a People, rng: &mut Rng) -> Self {
         Self {
-            optics: Optics::draw(people, people.cameras.len(), true, dice),
+            optics: Optics::draw(people, people.cameras.len(), true, rng),
             snapshots: false,
             ends: false,
             reuse: 0.0,
@@ -40,8 +40,8 @@ impl<'a> Producer<'a> {
     }
 
     /// Shows a person on a camera, with the crops of a pass that is moved to begin at `start`.
-    pub fn show(&mut self, person: usize, camera: usize, pass: &Pass, start: f64, dice: &mut Dice) {
-        let (look, light) = (self.optics.person(person), self.optics.light(camera, dice));
+    pub fn show(&mut self, person: usize, camera: usize, pass: &Pass, start: f64, rng: &mut Rng) {
+        let (look, light) = (self.optics.person(person), self.optics.light(camera, rng));
         let crops = if self.snapshots {
             &pass.crops[pass.crops.len() / 2..][..1]
         } else {
@@ -49,14 +49,14 @@ impl<'a> Producer<'a> {
         };
         let time = |seconds: f64| start + seconds - pass.start();
         let shot = |(seconds, change): &(f64, Vec<f32>)| {
-            let embedding = self.optics.see(&look, change, &light, dice);
+            let embedding = self.optics.see(&look, change, &light, rng);
             Shot::new(person, camera, time(*seconds), embedding, light.quality)
         };
         let shots = crops.iter().map(shot).collect();
         self.tracks.push((camera, start, time(pass.end()), shots));
     }
 
-    pub fn finish(mut self, dice: &mut Dice) -> Vec<Shot> {
+    pub fn finish(mut self, rng: &mut Rng) -> Vec<Shot> {
         self.tracks.sort_by(|a, b| {
             (a.0, a.1)
                 .partial_cmp(&(b.0, b.1))
@@ -64,7 +64,7 @@ impl<'a> Producer<'a> {
         });
         let (mut all, mut id, mut free_from) = (Vec::new(), 0, 0.0);
         for (_, start, end, mut shots) in self.tracks {
-            id += usize::from(start <= free_from || !dice.chance(self.reuse));
+            id += usize::from(start <= free_from || !rng.chance(self.reuse));
             free_from = end;
             if let Some(last) = shots.last_mut() {
                 last.crop.end = self.ends;

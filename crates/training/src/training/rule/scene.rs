@@ -3,17 +3,17 @@
 //! The walks are invented. A person's look moves between their own real crops, and is mixed with
 //! that of whatever hides them.
 
-use super::dice::Dice;
 use super::lens::Lens;
 use super::optics::{Light, Optics};
 use super::people::mean_of;
+use super::rng::Rng;
 use crate::identity::Spot;
 use crate::identity::vector::{add_scaled, scale};
 
-/// The frame is so many units wide and high.
+/// The frame is this many units wide and high.
 const FRAME: [f32; 2] = [1000.0, 600.0];
 const BACKGROUND_REACH: f32 = 200.0;
-/// An average person is so many metres tall.
+/// An average person is this many metres tall.
 const STATURE: f32 = 1.7;
 
 pub type Point = [f32; 2];
@@ -64,12 +64,12 @@ pub struct Scene<'a> {
     pub lenses: Vec<Lens>,
 }
 
-pub fn anywhere(dice: &mut Dice) -> Point {
-    FRAME.map(|size| dice.between(0.0, size))
+pub fn anywhere(rng: &mut Rng) -> Point {
+    FRAME.map(|size| rng.between(0.0, size))
 }
 
-fn at_edge(dice: &mut Dice) -> Point {
-    [*dice.pick(&[0.0, FRAME[0]]), dice.between(0.0, FRAME[1])]
+fn at_edge(rng: &mut Rng) -> Point {
+    [*rng.pick(&[0.0, FRAME[0]]), rng.between(0.0, FRAME[1])]
 }
 
 pub fn mix(a: &[f32], b: &[f32], share: f32) -> Vec<f32> {
@@ -95,12 +95,12 @@ impl Scene<'_> {
     }
 
     /// Puts every camera around one floor.
-    pub fn share_floor(&mut self, dice: &mut Dice) {
-        let (floor, clock_error) = (self.metres(FRAME), dice.sometimes(0.3, 0.0, 3.0));
+    pub fn share_floor(&mut self, rng: &mut Rng) {
+        let (floor, clock_error) = (self.metres(FRAME), rng.sometimes(0.3, 0.0, 3.0));
         let lenses = self
             .obstacles
             .iter()
-            .map(|_| Lens::draw(floor, clock_error, dice));
+            .map(|_| Lens::draw(floor, clock_error, rng));
         self.lenses = lenses.collect();
     }
 
@@ -122,12 +122,12 @@ impl Scene<'_> {
     }
 
     /// Each walk as every camera sees it.
-    fn on_every_camera(&self, walks: Vec<Walk>, dice: &mut Dice) -> Vec<Walk> {
+    fn on_every_camera(&self, walks: Vec<Walk>, rng: &mut Rng) -> Vec<Walk> {
         let mut all = Vec::new();
         for walk in walks {
-            let stature = 1.0 + 0.06 * dice.normal();
+            let stature = 1.0 + 0.06 * rng.normal();
             for camera in 0..self.lenses.len() {
-                let seen = self.walk(walk.person, camera, walk.points.clone(), dice);
+                let seen = self.walk(walk.person, camera, walk.points.clone(), rng);
                 all.push(Walk { stature, ..seen });
             }
         }
@@ -135,47 +135,41 @@ impl Scene<'_> {
     }
 
     /// A way across the frame, with some turns and pauses.
-    fn route(&self, camera: usize, start: f32, turns: usize, dice: &mut Dice) -> Vec<(f32, Point)> {
-        let mut points = vec![(start, at_edge(dice))];
-        let pace = dice.between(0.45, 0.9) * self.spot([0.0, 300.0]).height;
+    fn route(&self, camera: usize, start: f32, turns: usize, rng: &mut Rng) -> Vec<(f32, Point)> {
+        let mut points = vec![(start, at_edge(rng))];
+        let pace = rng.between(0.45, 0.9) * self.spot([0.0, 300.0]).height;
         for turn in (0..=turns).rev() {
             let ((time, from), obstacles) = (points[points.len() - 1], &self.obstacles[camera]);
             let to = match turn {
-                0 => at_edge(dice),
-                _ if !obstacles.is_empty() && dice.chance(0.3) => dice.pick(obstacles).0,
-                _ => anywhere(dice),
+                0 => at_edge(rng),
+                _ if !obstacles.is_empty() && rng.chance(0.3) => rng.pick(obstacles).0,
+                _ => anywhere(rng),
             };
             let time = time + 1.0 + (to[0] - from[0]).hypot(to[1] - from[1]) / pace;
             points.push((time, to));
-            if turn > 0 && dice.chance(0.3) {
-                points.push((time + dice.scale(1.0, 12.0), to));
+            if turn > 0 && rng.chance(0.3) {
+                points.push((time + rng.scale(1.0, 12.0), to));
             }
         }
         points
     }
 
-    fn walk(
-        &self,
-        person: usize,
-        camera: usize,
-        points: Vec<(f32, Point)>,
-        dice: &mut Dice,
-    ) -> Walk {
+    fn walk(&self, person: usize, camera: usize, points: Vec<(f32, Point)>, rng: &mut Rng) -> Walk {
         let people = self.optics.people;
         // One real camera's crops stand for each camera here, so a person looks the same on return.
         let passes = &people.all[person].passes;
         let real = passes[camera % passes.len()].camera;
         let seen = passes.iter().filter(|pass| pass.camera == real);
         let own = Vec::from_iter(seen.flat_map(|pass| pass.crops.iter().map(|crop| &crop.1)));
-        let (usual, pose_seconds) = (mean_of(own.iter().copied()), dice.between(1.5, 6.0));
-        let drift = people.any_change(dice);
+        let (usual, pose_seconds) = (mean_of(own.iter().copied()), rng.between(1.5, 6.0));
+        let drift = people.any_change(rng);
         let pose = |_| {
-            let real = *dice.pick(&own);
+            let real = *rng.pick(&own);
             let mut pose = mix(&usual, real, 0.7 * self.posing);
             if self.posing == 0.0 {
                 pose.fill(0.0);
             }
-            add_scaled(&mut pose, 0.6 * self.posing, &people.any_change(dice));
+            add_scaled(&mut pose, 0.6 * self.posing, &people.any_change(rng));
             add_scaled(&mut pose, 0.5 * self.posing, &drift);
             pose
         };
@@ -185,23 +179,18 @@ impl Scene<'_> {
             .collect();
         // People are only partly in the frame as they come and go.
         let mut lapses = Vec::new();
-        for middle in [
-            start,
-            end,
-            dice.between(start, end),
-            dice.between(start, end),
-        ] {
-            let other = self.optics.person(dice.below(people.all.len()));
+        for middle in [start, end, rng.between(start, end), rng.between(start, end)] {
+            let other = self.optics.person(rng.below(people.all.len()));
             lapses.extend(
-                dice.chance(0.35)
-                    .then(|| (middle, dice.scale(0.4, 4.0), other)),
+                rng.chance(0.35)
+                    .then(|| (middle, rng.scale(0.4, 4.0), other)),
             );
         }
         Walk {
             poses,
             lapses,
             look: self.optics.person(person),
-            light: self.optics.light(camera, dice),
+            light: self.optics.light(camera, rng),
             person,
             camera,
             points,
@@ -216,30 +205,30 @@ impl Scene<'_> {
         }
     }
 
-    pub fn walks(&self, seconds: f32, dice: &mut Dice) -> Vec<Walk> {
+    pub fn walks(&self, seconds: f32, rng: &mut Rng) -> Vec<Walk> {
         let (people, cameras) = (self.optics.people, self.obstacles.len());
         let (returns, turns, company) = (
-            dice.sometimes((seconds / 90.0).min(0.8), 0.2, 0.9),
-            dice.count(1, if self.lenses.is_empty() { 5 } else { 14 }),
-            dice.between(0.0, 0.4),
+            rng.sometimes((seconds / 90.0).min(0.8), 0.2, 0.9),
+            rng.count(1, if self.lenses.is_empty() { 5 } else { 14 }),
+            rng.between(0.0, 0.4),
         );
         // A square that many cross once is as common a shared floor as a room in which a few stay.
         let (returns, turns, count) = match self.lenses.is_empty() {
-            false if dice.chance(0.3) => (
+            false if rng.chance(0.3) => (
                 0.0,
-                dice.count(1, 2),
-                (seconds * dice.scale(0.15, 1.2)) as usize,
+                rng.count(1, 2),
+                (seconds * rng.scale(0.15, 1.2)) as usize,
             ),
-            false if dice.chance(0.45) => (1.0, turns, dice.count(3, 14)),
-            _ => (returns, turns, dice.count(4, 60)),
+            false if rng.chance(0.45) => (1.0, turns, rng.count(3, 14)),
+            _ => (returns, turns, rng.count(4, 60)),
         };
         let longest_absence = if returns < 1.0 { 60.0 } else { 20.0 };
         let mut walks = Vec::<Walk>::new();
-        for person in people.draw(count, people.all.len(), dice) {
-            let mut time = dice.between(-10.0, seconds * (1.0 - 0.7 * returns));
-            let leader = walks.last().filter(|_| dice.chance(company));
+        for person in people.draw(count, people.all.len(), rng) {
+            let mut time = rng.between(-10.0, seconds * (1.0 - 0.7 * returns));
+            let leader = walks.last().filter(|_| rng.chance(company));
             let mut beside = leader.map(|leader| {
-                let aside = [dice.between(0.3, 0.7) * self.height, 30.0 * dice.normal()];
+                let aside = [rng.between(0.3, 0.7) * self.height, 30.0 * rng.normal()];
                 let moved = |&(time, [x, y]): &(f32, Point)| (time, [x + aside[0], y + aside[1]]);
                 (
                     leader.camera,
@@ -248,33 +237,33 @@ impl Scene<'_> {
             });
             while time < seconds {
                 let (camera, points) = beside.take().unwrap_or_else(|| {
-                    let camera = dice.below(cameras);
-                    (camera, self.route(camera, time, dice.below(turns), dice))
+                    let camera = rng.below(cameras);
+                    (camera, self.route(camera, time, rng.below(turns), rng))
                 });
-                time = points[points.len() - 1].0 + dice.scale(1.0, longest_absence);
-                walks.push(self.walk(person, camera, points, dice));
-                if !dice.chance(returns) {
+                time = points[points.len() - 1].0 + rng.scale(1.0, longest_absence);
+                walks.push(self.walk(person, camera, points, rng));
+                if !rng.chance(returns) {
                     break;
                 }
             }
         }
-        let mut takeovers = dice.sometimes(0.4, 0.0, 0.2);
+        let mut takeovers = rng.sometimes(0.4, 0.0, 0.2);
         if !self.lenses.is_empty() {
             // No one can take over another's walk where a second camera sees them both.
-            (walks, takeovers) = (self.on_every_camera(walks, dice), 0.0);
+            (walks, takeovers) = (self.on_every_camera(walks, rng), 0.0);
         }
         for place in 0..walks.len() {
-            let (stranger, points) = (dice.below(people.all.len()), &walks[place].points);
-            let time = dice.between(points[0].0, points[points.len() - 1].0);
-            if dice.chance(takeovers) && walks.iter().all(|walk| walk.person != stranger) {
+            let (stranger, points) = (rng.below(people.all.len()), &walks[place].points);
+            let time = rng.between(points[0].0, points[points.len() - 1].0);
+            if rng.chance(takeovers) && walks.iter().all(|walk| walk.person != stranger) {
                 walks[place].successor = Some((time, stranger));
             }
         }
         // A false alarm, which stands still throughout.
-        let stranger = dice.below(people.all.len());
-        if dice.chance(0.3) && walks.iter().all(|walk| walk.person != stranger) {
-            let place = anywhere(dice);
-            let mut still = self.walk(stranger, 0, vec![(0.0, place), (seconds, place)], dice);
+        let stranger = rng.below(people.all.len());
+        if rng.chance(0.3) && walks.iter().all(|walk| walk.person != stranger) {
+            let place = anywhere(rng);
+            let mut still = self.walk(stranger, 0, vec![(0.0, place), (seconds, place)], rng);
             still.poses = vec![still.poses[0].clone(); still.poses.len()];
             still.lapses.clear();
             walks.push(still);
@@ -283,7 +272,7 @@ impl Scene<'_> {
     }
 
     /// What a box shows: its person in their present pose, behind any obstacle.
-    pub fn embedding(&self, walk: &Walk, spot: Spot, time: f32, dice: &mut Dice) -> Vec<f32> {
+    pub fn embedding(&self, walk: &Walk, spot: Spot, time: f32, rng: &mut Rng) -> Vec<f32> {
         let phase = (time - walk.points[0].0) / walk.pose_seconds;
         let mut change = mix(
             &walk.poses[phase as usize],
@@ -293,7 +282,7 @@ impl Scene<'_> {
         add_scaled(
             &mut change,
             self.flicker,
-            &self.optics.people.any_change(dice),
+            &self.optics.people.any_change(rng),
         );
         let mut look = walk.look.clone();
         for (place, background) in &self.backgrounds {
@@ -310,7 +299,7 @@ impl Scene<'_> {
             look = mix(&look, obstacle, hidden);
             scale(&mut change, 1.0 - hidden);
         }
-        self.optics.see(&look, &change, &walk.light, dice)
+        self.optics.see(&look, &change, &walk.light, rng)
     }
 }
 

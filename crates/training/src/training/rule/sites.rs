@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::dice::Dice;
 use super::passing;
 use super::people::{Pass, People};
 use super::producer::Producer;
+use super::rng::Rng;
 use super::shot::Shot;
 use super::video;
 use crate::identity::{MatcherPart, Settings};
@@ -25,18 +25,18 @@ pub struct Site {
 impl Site {
     /// The same seed always gives the same site.
     pub fn draw(sets: &[People], seed: u64) -> Self {
-        let dice = &mut Dice::new(seed);
-        let any = People::pick(sets, |_| true, dice).expect("there is a set");
-        let timed = People::pick(sets, |set| set.timed, dice);
-        let long = People::pick(sets, People::has_long_passes, dice);
-        let (shots, all_day) = match (dice.between(0.0, 1.0), timed, long) {
-            (..0.19, _, Some(set)) => (video::draw(set, dice), false),
-            (0.19..0.47, Some(set), _) => (day(set, dice), dice.chance(0.9)),
-            (0.47..0.55, Some(set), _) => (recorded(set, dice), dice.chance(0.1)),
-            (0.64..0.8, _, _) => (passing::draw(any, dice), dice.chance(0.1)),
-            (0.8..0.88, _, Some(set)) => (passing::draw(set, dice), dice.chance(0.1)),
-            (0.88.., _, _) => (passing::draw_first_minutes(any, dice), false),
-            _ => (invented(long.unwrap_or(any), dice), dice.chance(0.5)),
+        let rng = &mut Rng::new(seed);
+        let any = People::pick(sets, |_| true, rng).expect("there is a set");
+        let timed = People::pick(sets, |set| set.timed, rng);
+        let long = People::pick(sets, People::has_long_passes, rng);
+        let (shots, all_day) = match (rng.between(0.0, 1.0), timed, long) {
+            (..0.19, _, Some(set)) => (video::draw(set, rng), false),
+            (0.19..0.47, Some(set), _) => (day(set, rng), rng.chance(0.9)),
+            (0.47..0.55, Some(set), _) => (recorded(set, rng), rng.chance(0.1)),
+            (0.64..0.8, _, _) => (passing::draw(any, rng), rng.chance(0.1)),
+            (0.8..0.88, _, Some(set)) => (passing::draw(set, rng), rng.chance(0.1)),
+            (0.88.., _, _) => (passing::draw_first_minutes(any, rng), false),
+            _ => (invented(long.unwrap_or(any), rng), rng.chance(0.5)),
         };
         let mut settings = Settings::default();
         settings.without = vec![MatcherPart::Overlaps];
@@ -71,47 +71,44 @@ impl Site {
 
     /// Cameras around one floor; or a recording, whose cameras may overlap but give no positions.
     pub fn draw_overlapping(sets: &[People], seed: u64) -> Self {
-        let dice = &mut Dice::new(seed);
-        let people = People::pick(sets, People::has_long_passes, dice).unwrap_or(&sets[0]);
-        let shots = match people.timed && dice.chance(0.15) {
-            true => recorded(people, dice),
-            false => video::draw_overlapping(people, dice),
+        let rng = &mut Rng::new(seed);
+        let people = People::pick(sets, People::has_long_passes, rng).unwrap_or(&sets[0]);
+        let shots = match people.timed && rng.chance(0.15) {
+            true => recorded(people, rng),
+            false => video::draw_overlapping(people, rng),
         };
         Self::new(Settings::default(), shots)
     }
 }
 
 /// Some of a recording's people on some of its cameras, at their real times or crowded together.
-fn recorded(people: &People, dice: &mut Dice) -> Vec<Shot> {
-    let mut producer = Producer::draw(people, people.cameras.len(), 0.5, dice);
-    let (everyone, off) = (people.all.len(), dice.sometimes(0.3, 0.2, 0.7));
-    let count = if dice.chance(0.3) {
+fn recorded(people: &People, rng: &mut Rng) -> Vec<Shot> {
+    let mut producer = Producer::draw(people, people.cameras.len(), 0.5, rng);
+    let (everyone, off) = (people.all.len(), rng.sometimes(0.3, 0.2, 0.7));
+    let count = if rng.chance(0.3) {
         everyone
     } else {
-        dice.count(everyone.div_ceil(20), everyone)
+        rng.count(everyone.div_ceil(20), everyone)
     };
-    let on = Vec::from_iter(people.cameras.iter().map(|_| !dice.chance(off)));
-    let skew = dice.sometimes(0.3, 0.0, 20.0);
+    let on = Vec::from_iter(people.cameras.iter().map(|_| !rng.chance(off)));
+    let skew = rng.sometimes(0.3, 0.0, 20.0);
     let clocks = Vec::from_iter(
         people
             .cameras
             .iter()
-            .map(|_| f64::from(skew * dice.normal())),
+            .map(|_| f64::from(skew * rng.normal())),
     );
-    let (squeeze, passing) = (
-        dice.sometimes(0.2, 0.5, 0.97),
-        dice.sometimes(0.25, 0.2, 0.9),
-    );
-    let period = some_period(people, dice);
-    for person in people.draw(count, everyone, dice) {
+    let (squeeze, passing) = (rng.sometimes(0.2, 0.5, 0.97), rng.sometimes(0.25, 0.2, 0.9));
+    let period = some_period(people, rng);
+    for person in people.draw(count, everyone, rng) {
         let passes = &people.all[person].passes;
         let [from, to] = period.map(|time| passes.partition_point(|pass| pass.start() < time));
         let mut passes = &passes[from..to];
         if passes.is_empty() {
             continue;
         }
-        if dice.chance(passing) {
-            passes = std::slice::from_ref(dice.pick(passes));
+        if rng.chance(passing) {
+            passes = std::slice::from_ref(rng.pick(passes));
         }
         let earlier = f64::from(squeeze) * passes[0].start();
         for pass in passes.iter().filter(|pass| on[pass.camera]) {
@@ -120,34 +117,34 @@ fn recorded(people: &People, dice: &mut Dice) -> Vec<Shot> {
                 pass.camera,
                 pass,
                 pass.start() - earlier + clocks[pass.camera],
-                dice,
+                rng,
             );
         }
     }
-    producer.finish(dice)
+    producer.finish(rng)
 }
 
 /// From a tenth of a recording to all of it. Several short sites teach more than one long one.
-fn some_period(people: &People, dice: &mut Dice) -> [f64; 2] {
+fn some_period(people: &People, rng: &mut Rng) -> [f64; 2] {
     let passes = people.all.iter().flat_map(|person| &person.passes);
     let whole = passes.map(Pass::end).fold(0.0, f64::max);
-    let share = dice.scale(0.1, 1.0);
-    let start = dice.between(0.0, 1.0 - share);
+    let share = rng.scale(0.1, 1.0);
+    let start = rng.between(0.0, 1.0 - share);
     [start, start + share].map(|share| f64::from(share) * whole)
 }
 
 /// Regulars take real walks at invented times, and each visitor comes once.
-fn day(people: &People, dice: &mut Dice) -> Vec<Shot> {
-    let mut producer = Producer::draw(people, people.cameras.len(), 0.65, dice);
-    let regulars = if dice.chance(0.6) {
-        dice.count(1, 8)
+fn day(people: &People, rng: &mut Rng) -> Vec<Shot> {
+    let mut producer = Producer::draw(people, people.cameras.len(), 0.65, rng);
+    let regulars = if rng.chance(0.6) {
+        rng.count(1, 8)
     } else {
-        dice.count(8, 60)
+        rng.count(8, 60)
     };
-    let visitors = (regulars as f32 * dice.sometimes(0.9, 0.5, 4.0)) as usize;
-    let (seconds, longest) = (3600.0 * dice.scale(1.0, 14.0), dice.count(1, 5));
-    let among = *dice.pick(&[80, 80, 300]);
-    let regulars = people.draw(regulars, among, dice);
+    let visitors = (regulars as f32 * rng.sometimes(0.9, 0.5, 4.0)) as usize;
+    let (seconds, longest) = (3600.0 * rng.scale(1.0, 14.0), rng.count(1, 5));
+    let among = *rng.pick(&[80, 80, 300]);
+    let regulars = people.draw(regulars, among, rng);
     for &person in &regulars {
         let mut walks = Vec::new();
         for run in people.all[person]
@@ -156,63 +153,57 @@ fn day(people: &People, dice: &mut Dice) -> Vec<Shot> {
         {
             walks.extend(run.chunks(longest));
         }
-        dice.shuffle(&mut walks);
+        rng.shuffle(&mut walks);
         let slot = seconds / walks.len() as f32;
         for (number, walk) in walks.into_iter().enumerate() {
-            let start = number as f32 * slot + dice.between(0.0, (slot - 300.0).max(1.0));
-            take(&mut producer, person, walk, start, dice);
+            let start = number as f32 * slot + rng.between(0.0, (slot - 300.0).max(1.0));
+            take(&mut producer, person, walk, start, rng);
         }
     }
-    for person in people.draw(visitors, people.all.len(), dice) {
+    for person in people.draw(visitors, people.all.len(), rng) {
         let passes = &people.all[person].passes;
         let soon = passes
             .iter()
             .take_while(|pass| pass.start() - passes[0].start() < 300.0);
-        let walk = &passes[..soon.count().min(1 + dice.below(longest + 1))];
+        let walk = &passes[..soon.count().min(1 + rng.below(longest + 1))];
         if !regulars.contains(&person) {
-            take(
-                &mut producer,
-                person,
-                walk,
-                dice.between(0.0, seconds),
-                dice,
-            );
+            take(&mut producer, person, walk, rng.between(0.0, seconds), rng);
         }
     }
-    producer.finish(dice)
+    producer.finish(rng)
 }
 
-fn take(producer: &mut Producer, person: usize, walk: &[Pass], start: f32, dice: &mut Dice) {
+fn take(producer: &mut Producer, person: usize, walk: &[Pass], start: f32, rng: &mut Rng) {
     for pass in walk {
         let start = f64::from(start) + pass.start() - walk[0].start();
-        producer.show(person, pass.camera, pass, start, dice);
+        producer.show(person, pass.camera, pass, start, rng);
     }
 }
 
 /// People walk between invented cameras, and some keep coming back. Once a person's own passes are
 /// used up, their crops change as someone else's did.
-fn invented(people: &People, dice: &mut Dice) -> Vec<Shot> {
-    let cameras = dice.count(1, 12);
-    let mut producer = Producer::draw(people, cameras, 0.1, dice);
-    let most = if dice.chance(0.35) {
+fn invented(people: &People, rng: &mut Rng) -> Vec<Shot> {
+    let cameras = rng.count(1, 12);
+    let mut producer = Producer::draw(people, cameras, 0.1, rng);
+    let most = if rng.chance(0.35) {
         5
     } else {
         people.all.len()
     };
-    let count = dice.count(1, most);
-    let regulars = (dice.sometimes(0.7, 0.0, 1.0) + 1.0 / count as f32).min(30.0 / count as f32);
-    let visits = dice.count(3, (600 / count).clamp(4, 200));
-    let seconds = (count as f32 * dice.scale(2.0, 600.0))
-        .max(visits as f32 * dice.scale(30.0, 1500.0))
+    let count = rng.count(1, most);
+    let regulars = (rng.sometimes(0.7, 0.0, 1.0) + 1.0 / count as f32).min(30.0 / count as f32);
+    let visits = rng.count(3, (600 / count).clamp(4, 200));
+    let seconds = (count as f32 * rng.scale(2.0, 600.0))
+        .max(visits as f32 * rng.scale(30.0, 1500.0))
         .min(40_000.0);
-    let (goes_on, vagueness) = (dice.between(0.1, 0.8), dice.scale(0.1, 1.0));
-    let mut link = |_| (dice.below(cameras), dice.scale(3.0, 120.0));
+    let (goes_on, vagueness) = (rng.between(0.1, 0.8), rng.scale(0.1, 1.0));
+    let mut link = |_| (rng.below(cameras), rng.scale(3.0, 120.0));
     let links = Vec::from_iter((0..cameras).map(|_| [0; 3].map(&mut link)));
-    for person in people.draw(count, people.all.len(), dice) {
+    for person in people.draw(count, people.all.len(), rng) {
         let mut own = Vec::from_iter(&people.all[person].passes);
-        dice.shuffle(&mut own);
-        let visits = if dice.chance(regulars) {
-            1 + dice.below(visits)
+        rng.shuffle(&mut own);
+        let visits = if rng.chance(regulars) {
+            1 + rng.below(visits)
         } else {
             1
         };
@@ -220,22 +211,22 @@ fn invented(people: &People, dice: &mut Dice) -> Vec<Shot> {
         for visit in 0..visits {
             time = f32::max(
                 time + 5.0,
-                seconds * (visit as f32 + dice.between(0.0, 1.0)) / visits as f32,
+                seconds * (visit as f32 + rng.between(0.0, 1.0)) / visits as f32,
             );
-            let mut camera = dice.below(cameras);
+            let mut camera = rng.below(cameras);
             loop {
-                let mut pass = own.pop().unwrap_or_else(|| people.any_pass(dice)).clone();
-                pass.crops.truncate(dice.count(2, 8));
-                producer.show(person, camera, &pass, f64::from(time), dice);
-                let &(next, transit) = dice.pick(&links[camera]);
-                time += (pass.end() - pass.start()) as f32
-                    + transit * (vagueness * dice.normal()).exp();
+                let mut pass = own.pop().unwrap_or_else(|| people.any_pass(rng)).clone();
+                pass.crops.truncate(rng.count(2, 8));
+                producer.show(person, camera, &pass, f64::from(time), rng);
+                let &(next, transit) = rng.pick(&links[camera]);
+                time +=
+                    (pass.end() - pass.start()) as f32 + transit * (vagueness * rng.normal()).exp();
                 camera = next;
-                if !dice.chance(goes_on) {
+                if !rng.chance(goes_on) {
                     break;
                 }
             }
         }
     }
-    producer.finish(dice)
+    producer.finish(rng)
 }

@@ -1,6 +1,6 @@
 //! A drawn tracker, with the faults of a real one.
 
-use super::dice::Dice;
+use super::rng::Rng;
 use super::scene::Walk;
 
 /// The chances of a tracker's faults.
@@ -23,9 +23,9 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    pub fn new_id(&mut self, camera: usize, dice: &mut Dice) -> usize {
+    pub fn new_id(&mut self, camera: usize, rng: &mut Rng) -> usize {
         let free = self.free.iter().rposition(|free| free.0 == camera);
-        if let Some(place) = free.filter(|_| dice.chance(self.faults.reuse)) {
+        if let Some(place) = free.filter(|_| rng.chance(self.faults.reuse)) {
             return self.free.remove(place).1;
         }
         self.ids += 1;
@@ -39,28 +39,28 @@ impl Tracker {
         place: usize,
         front: Option<usize>,
         [time, step]: [f32; 2],
-        dice: &mut Dice,
+        rng: &mut Rng,
     ) {
         let meets = front.filter(|_| !walks[place].crossing);
-        if let Some(front) = meets.filter(|_| dice.chance(self.faults.swap)) {
+        if let Some(front) = meets.filter(|_| rng.chance(self.faults.swap)) {
             let taken = walks[front].track.take();
             let given = std::mem::replace(&mut walks[place].track, taken);
-            walks[front].track = given.filter(|_| dice.chance(0.7));
+            walks[front].track = given.filter(|_| rng.chance(0.7));
         }
         let walk = &mut walks[place];
         walk.crossing = front.is_some();
-        if dice
+        if rng
             .chance(self.faults.lose * step + self.faults.lose_hidden * f32::from(meets.is_some()))
         {
-            walk.lost_until = time + dice.scale(0.2, 5.0);
-            walk.track = walk.track.filter(|_| dice.chance(0.35));
+            walk.lost_until = time + rng.scale(0.2, 5.0);
+            walk.track = walk.track.filter(|_| rng.chance(0.35));
         }
-        if dice.chance(self.faults.double * step) {
-            walk.double = Some((self.new_id(walk.camera, dice), time + dice.scale(0.2, 3.0)));
+        if rng.chance(self.faults.double * step) {
+            walk.double = Some((self.new_id(walk.camera, rng), time + rng.scale(0.2, 3.0)));
         }
         // The second box may be the one that goes on.
         if let Some((double, _)) = walk.double.take_if(|double| double.1 < time)
-            && dice.chance(0.5)
+            && rng.chance(0.5)
         {
             walk.track = Some(double);
         }

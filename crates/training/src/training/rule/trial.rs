@@ -5,14 +5,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::dice::Dice;
-use super::outcome::{Outcome, Recording};
+use super::outcome::{FinishedSite, Recording};
 use super::people::People;
+use super::rng::Rng;
 use super::sites::Site;
 use super::{Fitted, passing};
 use crate::identity::Settings;
 
-/// Each figure is a mean over so many sites.
+/// Each figure is a mean over this many sites.
 const SITES: u64 = 8;
 
 /// In percent.
@@ -51,8 +51,9 @@ fn figures(people: &People, cameras: usize, fitted: &Fitted) -> Figures {
         Arc::new(fitted.estimator.clone()),
     );
     let one_site = |seed| {
-        let shots = passing::standard(people, cameras, &mut Dice::new(seed));
-        let mut outcome = Outcome::of(Recording::of(Site::new(Settings::default(), shots), &rule));
+        let shots = passing::standard(people, cameras, &mut Rng::new(seed));
+        let mut outcome =
+            FinishedSite::of(Recording::of(Site::new(Settings::default(), shots), &rule));
         outcome.answer_census(&rule);
         let (score, count) = (outcome.score(), outcome.count(&estimator));
         let error = count.people - outcome.people() as f64;
@@ -66,9 +67,9 @@ fn figures(people: &People, cameras: usize, fitted: &Fitted) -> Figures {
     let sites: Vec<_> = (0..SITES).into_par_iter().map(one_site).collect();
     let mean = |of: fn(&Figures) -> f64| sites.iter().map(of).sum::<f64>() / SITES as f64;
     Figures {
-        idf1: mean(|it| it.idf1),
-        pair_precision: mean(|it| it.pair_precision),
-        count_error: mean(|it| it.count_error),
-        covered: mean(|it| it.covered),
+        idf1: mean(|figures| figures.idf1),
+        pair_precision: mean(|figures| figures.pair_precision),
+        count_error: mean(|figures| figures.count_error),
+        covered: mean(|figures| figures.covered),
     }
 }

@@ -120,7 +120,7 @@ fn assert_doubtful(run: &Run) {
         if !is_early
             && stated.get() > 0.8
             && !theirs.is_empty()
-            && !people.iter().any(|it| theirs.contains(it))
+            && !people.iter().any(|person| theirs.contains(person))
         {
             wrong.push(stated);
         }

@@ -82,7 +82,9 @@ impl Homography {
             let at = |down: usize, across: usize| h[(row + down) % 3][(column + across) % 3];
             at(1, 1) * at(2, 2) - at(1, 2) * at(2, 1)
         };
-        let determinant: f64 = (0..3).map(|it| h[0][it] * cofactor(0, it)).sum();
+        let determinant: f64 = (0..3)
+            .map(|column| h[0][column] * cofactor(0, column))
+            .sum();
         let entry = |row, column| (cofactor(column, row) / determinant) as f32;
         Self([0, 1, 2].map(|row| [0, 1, 2].map(|column| entry(row, column))))
     }
@@ -91,8 +93,9 @@ impl Homography {
     /// by its box's height.
     fn residual(&self, [first, second]: [Spot; 2]) -> ([f32; 2], [f32; 3]) {
         let (h, image, feet) = (&self.0, self.apply(first.feet()), second.feet());
-        let slope =
-            |row: usize| [0, 1].map(|it| first.height * (h[row][it] - feet[row] * h[2][it]));
+        let slope = |row: usize| {
+            [0, 1].map(|column| first.height * (h[row][column] - feet[row] * h[2][column]))
+        };
         let (across, down, own) = (slope(0), slope(1), (second.height * image[2]).powi(2));
         let dot = |a: [f32; 2], b: [f32; 2]| a[0] * b[0] + a[1] * b[1];
         (
@@ -126,7 +129,8 @@ impl Alignment {
     /// This alignment, followed by one from its second camera to a third.
     pub fn then(&self, next: &Self) -> Self {
         let (a, b) = (self.homography.0, next.homography.0);
-        let entry = |row: usize, column: usize| (0..3).map(|it| b[row][it] * a[it][column]).sum();
+        let entry =
+            |row: usize, column: usize| (0..3).map(|inner| b[row][inner] * a[inner][column]).sum();
         Self {
             homography: Homography([0, 1, 2].map(|row| [0, 1, 2].map(|column| entry(row, column)))),
             offset: self.offset + next.offset,
@@ -195,7 +199,7 @@ impl Equations {
     fn add(&mut self, pair: &Correspondence, ratio: f32, covariance: [f32; 3], weight: f32) {
         let [first, second] = pair
             .spots_at(self.offset)
-            .map(|it| it.feet().map(f64::from));
+            .map(|spot| spot.feet().map(f64::from));
         let [x, y] = [0, 1].map(|axis| (first[axis] - self.centre[axis]) / self.unit);
         let ([u, v], w) = (second, f64::from(ratio));
         let [du, dv] = pair.velocity.map(|speed| f64::from(speed) * w);
@@ -205,7 +209,7 @@ impl Equations {
 
         // Taking from the second equation what it shares with the first makes them independent.
         let ([xx, xy, yy], weight) = (covariance.map(f64::from), f64::from(weight));
-        let down = std::array::from_fn(|it| down[it] - xy / xx * across[it]);
+        let down = std::array::from_fn(|index| down[index] - xy / xx * across[index]);
         self.add_equation(across, 0.0, weight / xx);
         self.add_equation(down, 0.0, weight / (yy - xy * xy / xx));
         self.add_equation(height, w, weight * (HEIGHT_WEIGHT / w).powi(2));
@@ -223,7 +227,7 @@ impl Equations {
     fn solve(self) -> Option<Alignment> {
         let mut left = Array2::from(self.left.to_vec());
         left.diag_mut()
-            .mapv_inplace(|it| it * (1.0 + RIDGE) + RIDGE.powi(2));
+            .mapv_inplace(|value| value * (1.0 + RIDGE) + RIDGE.powi(2));
         left[[UNKNOWNS - 1; 2]] += OFFSET_RIDGE;
         let right = aview1(&self.right).insert_axis(ndarray::Axis(1));
         let solution = solve_positive(left, right).ok()?;
@@ -273,7 +277,7 @@ mod tests {
         pairs
             .iter_mut()
             .step_by(10)
-            .for_each(|it| it.spots[1].x += 150.0);
+            .for_each(|pair| pair.spots[1].x += 150.0);
         let mut found = Alignment::fit(&pairs, 0.0).unwrap();
         for _ in 0..8 {
             found = found.refit(&pairs).unwrap();

@@ -66,7 +66,10 @@ impl FloorMap {
 
     fn derive(&mut self) {
         let spots = |side: usize| self.anchors.iter().map(move |anchor| anchor.spots[side]);
-        let errors = self.anchors.iter().map(|it| self.alignment.error(it));
+        let errors = self
+            .anchors
+            .iter()
+            .map(|anchor| self.alignment.error(anchor));
         self.error = median(errors).max(LEAST_ERROR);
         self.inverse = self.alignment.homography.inverse();
         self.regions = [0, 1].map(|side| Region::around(spots(side)));
@@ -76,13 +79,16 @@ impl FloorMap {
     /// Takes in new correspondences, and fits the alignment again.
     pub fn learn(&mut self, pairs: &[Correspondence]) {
         for &pair in pairs {
-            let distance = |it: &Correspondence| {
-                it.spots[0].distance(pair.spots[0]) + it.spots[1].distance(pair.spots[1])
+            let distance = |anchor: &Correspondence| {
+                anchor.spots[0].distance(pair.spots[0]) + anchor.spots[1].distance(pair.spots[1])
             };
             if self.anchors.len() < MAX_ANCHORS {
                 self.anchors.push(pair);
             } else {
-                let anchors = self.anchors.iter_mut().map(|it| (distance(it), it));
+                let anchors = self
+                    .anchors
+                    .iter_mut()
+                    .map(|anchor| (distance(anchor), anchor));
                 let nearest = anchors.min_by(|a, b| a.0.total_cmp(&b.0));
                 *nearest.expect("there are anchors").1 = pair;
             }

@@ -17,8 +17,8 @@ pub use region::Region;
 
 /// A camera is paired with at most this many others, so the cost is linear in the cameras.
 pub const MAX_PARTNERS: usize = 16;
-/// A search for the tracks of some time goes back until it has found so many, or has passed that
-/// many in a row that ended too early. Beyond that it finds only open tracks.
+/// A search for the tracks of a period stops after this many hits, or after that many misses in a
+/// row. Beyond that it finds only open tracks.
 pub const MAX_SCANNED: usize = 160;
 const MAX_MISSES: usize = 40;
 /// Two cameras see people at once when their wins exceed their losses by this many standard
@@ -133,7 +133,9 @@ impl Gallery {
             if found.len() == MAX_SCANNED || misses == MAX_MISSES {
                 let open = self[camera].open.values().copied();
                 found.extend(
-                    open.filter(|&it| self[it].order() < self[slot].order() && reaches(it)),
+                    open.filter(|&other| {
+                        self[other].order() < self[slot].order() && reaches(other)
+                    }),
                 );
                 break;
             }

@@ -43,7 +43,7 @@ impl Region {
         Self(corners)
     }
 
-    /// Whether someone's feet are inside it, or within so many of their heights of it.
+    /// Whether someone's feet are inside it, or within this many of their heights of it.
     pub fn reaches(&self, spot: Spot, margin: f32) -> bool {
         let (feet, reach) = (spot.feet(), (margin * spot.height).powi(2));
         let Some(&(mut from)) = self.0.last() else {
@@ -87,7 +87,7 @@ mod tests {
         ];
         let line = [[0.0, 0.0], [150.0, 0.0], [300.0, 0.0]];
         let [square, line] =
-            [&square[..], &line].map(|it| Region::around(it.iter().copied().map(standing)));
+            [&square[..], &line].map(|points| Region::around(points.iter().copied().map(standing)));
         assert!(square.reaches(standing([250.0, 100.0]), 0.0));
         assert!(square.reaches(standing([340.0, 100.0]), 0.5));
         assert!(!square.reaches(standing([340.0, 340.0]), 0.5));

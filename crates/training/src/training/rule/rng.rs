@@ -1,12 +1,12 @@
-//! Seeded chance, in the few forms that drawing a site needs.
+//! A seeded random number generator, with the distributions that drawing a site needs.
 
 use rand::rngs::ChaCha8Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 
-pub struct Dice(ChaCha8Rng);
+pub struct Rng(ChaCha8Rng);
 
-impl Dice {
+impl Rng {
     pub fn new(seed: u64) -> Self {
         Self(ChaCha8Rng::seed_from_u64(seed))
     }
@@ -19,7 +19,7 @@ impl Dice {
         low + (high - low) * self.0.random::<f32>()
     }
 
-    /// The same with this probability, and otherwise 0.
+    /// Uniform between two numbers with this probability, and otherwise 0.
     pub fn sometimes(&mut self, probability: f32, low: f32, high: f32) -> f32 {
         if self.chance(probability) {
             self.between(low, high)
@@ -28,17 +28,17 @@ impl Dice {
         }
     }
 
-    /// Even over the orders of magnitude between two positive numbers.
+    /// Log-uniform between two positive numbers.
     pub fn scale(&mut self, low: f32, high: f32) -> f32 {
         self.between(low.ln(), high.ln()).exp()
     }
 
-    /// The same for a count, which may be either end.
+    /// A log-uniform count, which may be either bound.
     pub fn count(&mut self, low: usize, high: usize) -> usize {
         (self.scale(low as f32, high as f32 + 1.0) as usize).clamp(low, high)
     }
 
-    /// Near enough to a standard normal.
+    /// An approximately standard normal number (Irwin-Hall).
     pub fn normal(&mut self) -> f32 {
         (0..3).map(|_| self.between(-1.0, 1.0)).sum()
     }
