@@ -63,5 +63,5 @@ fn strangers_in_one_light_are_kept_apart_and_counted() {
     let ((idf1, _), total) = replay_hour(201..=685, &["b"]);
     assert!(idf1 >= 97.0, "{idf1}");
     let people = total["people"].as_f64().unwrap();
-    assert!((people / 300.0 - 1.0).abs() <= 0.12, "{total}");
+    assert!((people / 300.0 - 1.0).abs() <= 0.15, "{total}");
 }

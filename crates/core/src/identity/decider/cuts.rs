@@ -39,6 +39,13 @@ impl Decider {
             .then(|| self.change_of_company(slot, lasted))
             .flatten();
         let place = place.or_else(|| self.change_of_look(slot, lasted))?;
+        let samples = &self.gallery()[slot].samples;
+        if place == 1 && samples.earlier.count == 0 && self.is_on_mapped_camera(slot) {
+            // A first box is often on a neighbour too. One crop is too little to identify, so it is
+            // only left out of the track's look.
+            self.restart_look(slot, samples.recent[place].time);
+            return None;
+        }
         let next = self.editor.cut(slot, place);
         self.enforce_limits(slot);
         self.close(slot, Some(next), Some(EndReason::Switched));
