@@ -61,7 +61,7 @@ mod video;
 
 use reidd_core::{domain, identity};
 #[cfg(feature = "daemon")]
-use reidd_core::{engine, eval, learning, quality, report};
+use reidd_core::{engine, eval, learning, presence, quality, report};
 #[cfg(feature = "daemon")]
 use reidd_store as store;
 #[cfg(feature = "daemon")]
@@ -75,10 +75,11 @@ use reidd_vision::{descriptor, metric, network, simd};
 pub use cli::main as run_command_line;
 pub use crop::{Crop, Refusal};
 pub use domain::{
-    Author, BoundingBox, BoxError, CameraId, CropRef, Decision, Departure, DepartureReason,
-    Embedding, EndReason, Event, EventId, EventKind, Flag, IdError, IdentityId, Merge, ModelChange,
-    ModelChangeReason, Observation, Occurrence, Previous, Probability, ProbabilityError, Quality,
-    RunnerUp, Silence, Tagging, TimeError, Timestamp, TrackId, TrackKey, TrackSummary, Unmerge,
+    AreaCrossing, Author, BoundingBox, BoxError, CameraId, CropRef, Decision, Departure,
+    DepartureReason, Direction, Embedding, EndReason, Event, EventId, EventKind, Flag, IdError,
+    IdentityId, LineCrossing, Merge, ModelChange, ModelChangeReason, Observation, Occurrence,
+    Previous, Probability, ProbabilityError, Quality, RunnerUp, Silence, Tagging, TimeError,
+    Timestamp, TrackId, TrackKey, TrackSummary, Unmerge, VisitEnd, VisitSighting, VisitStart,
 };
 pub use identity::{CameraSettings, EmbeddingError, Matcher, Receipt, Settings, StatedLink};
 pub use model::{Calibration, Embedder, Model, ModelError};

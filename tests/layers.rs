@@ -12,7 +12,7 @@ const MODULES: &[&[&str]] = &[
     &["video", "pipeline", "config"],
     &["training", "simulate", "dataset"],
     &[
-        "engine", "learning", "quality", "report", "identity", "eval",
+        "engine", "presence", "learning", "quality", "report", "identity", "eval",
     ],
     &["model", "descriptor", "metric", "network", "crop"],
     &["domain", "linalg", "simd"],

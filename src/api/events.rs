@@ -25,7 +25,7 @@ use super::guard::Credentials;
 use super::paging::Limit;
 use super::problem::Problem;
 use super::{App, EVENT_STREAM};
-use crate::config::Scope;
+use crate::config::{EventType, Scope};
 use crate::domain::{CameraId, EventId, IdentityId, Timestamp};
 use crate::store::query::{EventPage, Filter};
 
@@ -35,7 +35,7 @@ const RETRY: Duration = Duration::from_secs(2);
 
 /// An event's id, or `None` for the latest.
 #[derive(Clone, Copy)]
-struct Cursor(Option<EventId>);
+pub struct Cursor(pub Option<EventId>);
 
 impl FromStr for Cursor {
     type Err = &'static str;
@@ -51,6 +51,20 @@ impl FromStr for Cursor {
     }
 }
 
+/// Types of event, joined with commas.
+struct Types(Vec<&'static str>);
+
+impl FromStr for Types {
+    type Err = <EventType as FromStr>::Err;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let types = text
+            .split(',')
+            .map(|name| Ok(name.trim().parse::<EventType>()?.0));
+        types.collect::<Result<_, _>>().map(Self)
+    }
+}
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Query {
@@ -63,6 +77,10 @@ pub struct Query {
     /// Only the events of the tracks that this identity has now, moves of tracks away from it, and
     /// its merges, expiry and erasure. A merged id stands for its successor.
     identity: Option<IdentityId>,
+    /// Only these types, joined with commas, such as `visit.started,visit.ended`.
+    #[serde(default, rename = "type", deserialize_with = "parsed")]
+    #[schemars(with = "String")]
+    types: Option<Types>,
     /// Only events from this time on.
     since: Option<Timestamp>,
     /// Only events up to this time.
@@ -82,6 +100,7 @@ pub async fn list(
         identity: query.identity,
         since: query.since,
         until: query.until,
+        types: query.types.map(|types| types.0),
     };
     let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
     let resumed = header("last-event-id").filter(|id| !id.is_empty());

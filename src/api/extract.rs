@@ -57,7 +57,10 @@ fn read<T: DeserializeOwned>(given: &[&str]) -> Result<T, Problem> {
             true => " (in a query, + stands for a space: write a plus sign as %2B)",
             false => "",
         };
-        Problem::bad_request(format!("{}{hint}", rejection.body_text()))
+        // The cause names the parameter, without axum's own preamble.
+        let cause = std::error::Error::source(&rejection)
+            .map_or_else(|| rejection.body_text(), ToString::to_string);
+        Problem::bad_request(format!("{cause}{hint}"))
     })?;
     Ok(parameters)
 }

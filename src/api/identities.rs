@@ -77,6 +77,7 @@ pub async fn list(
             identity: None,
             since,
             until,
+            types: None,
         },
         tag: asked.tag,
         after: asked.cursor,
@@ -197,6 +198,7 @@ pub async fn tracks(
         identity,
         since,
         until,
+        types: None,
     };
     app.read(move |store| store.track_page(order.unwrap_or_default(), cursor, &filter, limit.0))
         .await

@@ -1,4 +1,4 @@
-//! Prometheus metrics: the status, in another form. Labels are cameras, followers and fixed words,
+//! Prometheus metrics: the status, in another form. Labels are cameras, areas, followers and fixed words,
 //! never identities or tracks.
 
 use std::fmt;
@@ -14,7 +14,7 @@ use prometheus_client::registry::Registry;
 
 use super::App;
 use crate::domain::Timestamp;
-use crate::pipeline::{CameraStatus, CropCounts, Status};
+use crate::pipeline::{CameraStatus, CropCounts, InView, Status};
 use crate::quality::Figures;
 
 pub async fn scrape(State(app): State<Arc<App>>) -> impl IntoResponse {
@@ -33,6 +33,7 @@ impl Collector for Snapshot {
         let mut page = Page(encoder);
         page.daemon(&self.0)?;
         page.cameras(&self.0.cameras)?;
+        page.in_view(&self.0.in_view)?;
         page.quality(&self.0)?;
         page.flow(&self.0)
     }
@@ -135,6 +136,18 @@ impl Page<'_> {
         ];
         let reloads = reloads.map(|(outcome, count)| ([("outcome", outcome)], count as f64));
         self.put("reloads_total", "Reloads of the configuration.", reloads)
+    }
+
+    fn in_view(&mut self, in_view: &InView) -> fmt::Result {
+        let help = "People in view now, each counted once.";
+        self.put("people_in_view", help, [([], in_view.people.into())])?;
+        for (label, places) in [("camera", &in_view.cameras), ("area", &in_view.areas)] {
+            let series = places
+                .iter()
+                .map(|place| ([(label, &*place.id)], place.people.into()));
+            self.put(&format!("{label}_people_in_view"), help, series)?;
+        }
+        Ok(())
     }
 
     fn quality(&mut self, status: &Status) -> fmt::Result {

@@ -22,6 +22,8 @@ mod lookup;
 mod metrics;
 mod openapi;
 mod paging;
+mod picture;
+mod presence;
 mod problem;
 mod reports;
 mod routes;
@@ -114,6 +116,7 @@ impl Server {
             budget: body::Budget::default(),
             streams: Semaphore::new(events::MAX_STREAMS).into(),
             backing_up: Arc::default(),
+            watchers: picture::Watchers::default(),
             readers: Semaphore::new(READERS).into(),
         });
         // A reload reads the certificate again, for the connections that follow it.
@@ -143,6 +146,7 @@ struct App {
     streams: Arc<Semaphore>,
     readers: Arc<Semaphore>,
     backing_up: Arc<Mutex<()>>,
+    watchers: picture::Watchers,
 }
 
 impl App {

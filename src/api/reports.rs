@@ -23,7 +23,8 @@ pub const CSV: &str = "text/csv";
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Asked {
-    /// A date or time with no offset is read in `timezone`. The default is the first period seen.
+    /// `today`, `yesterday`, or a date or time, which is read in `timezone` if it has no offset. The
+    /// default is the first period seen.
     since: Option<Moment>,
     /// It is not included. The default is the end of the last period seen.
     until: Option<Moment>,
@@ -35,6 +36,8 @@ pub struct Asked {
     timezone: Option<Timezone>,
     /// Only those whom this camera saw, or the routes from it and to it.
     camera: Option<CameraId>,
+    /// Only this area. It is for `dwell` and `occupancy`.
+    area: Option<String>,
     /// Only this zone's cameras.
     zone: Option<String>,
     /// Leaves out those with any of these tags, joined with commas. The default is `staff`, and
@@ -48,10 +51,12 @@ impl Asked {
             .timezone
             .map_or_else(|| config.time_zone(), |stated| stated.0);
         let mut question = Question {
-            since: self.since.map(|time| time.in_zone(&timezone)),
-            until: self.until.map(|time| time.in_zone(&timezone)),
+            since: self.since.map(|time| time.in_zone(&timezone, host_time())),
+            until: self.until.map(|time| time.in_zone(&timezone, host_time())),
             every: self.every,
             camera: self.camera,
+            area: self.area,
+            lines: config.line_ids(),
             zone: self.zone,
             ..Question::new(kind, timezone)
         };
@@ -94,24 +99,46 @@ async fn answer(
             return Err(Rejection::UnknownCamera { camera }.into());
         }
     }
+    if let Some(area) = question
+        .area
+        .clone()
+        .filter(|area| !config.area_ids().contains(area))
+    {
+        let detail = format!("no camera has the area {area:?}");
+        if !app.read(move |store| store.has_counted_area(&area)).await? {
+            return Err(Problem::new(StatusCode::NOT_FOUND, "unknown_area", detail));
+        }
+    }
+    if kind == Kind::Occupancy {
+        // The seconds with no one in view wait for a commit. Without them, the mean is too high.
+        app.pipeline.flush().await?;
+    }
     let mut tally = Tally::new(question).map_err(Problem::bad_request)?;
     let report = app.read(move |store| {
         store.tally(&mut tally, &config.zones())?;
         Ok(tally.finish(host_time()))
     });
     let report = report.await?.map_err(Problem::bad_request)?;
+    Ok(match accepts_csv(headers) {
+        true => csv_file(kind.name(), report.to_csv()),
+        false => Json(report).into_response(),
+    })
+}
+
+pub fn accepts_csv(headers: &HeaderMap) -> bool {
     let accept = headers.get(ACCEPT).and_then(|value| value.to_str().ok());
-    if !accept.is_some_and(|accept| accept.to_lowercase().contains(CSV)) {
-        return Ok(Json(report).into_response());
-    }
+    accept.is_some_and(|accept| accept.to_lowercase().contains(CSV))
+}
+
+pub fn csv_file(name: &str, bytes: Vec<u8>) -> Response {
     let headers = [
         (CONTENT_TYPE, format!("{CSV}; charset=utf-8")),
         (
             CONTENT_DISPOSITION,
-            format!("attachment; filename=\"{}.csv\"", kind.name()),
+            format!("attachment; filename=\"{name}.csv\""),
         ),
     ];
-    Ok((headers, report.to_csv()).into_response())
+    (headers, bytes).into_response()
 }
 
 type Reply = Result<Response, Problem>;
@@ -138,4 +165,20 @@ pub async fn routes(
     headers: HeaderMap,
 ) -> Reply {
     answer(Kind::Routes, &app, asked.0, &headers).await
+}
+
+pub async fn crossings(
+    State(app): State<Arc<App>>,
+    asked: Parameters<Asked>,
+    headers: HeaderMap,
+) -> Reply {
+    answer(Kind::Crossings, &app, asked.0, &headers).await
+}
+
+pub async fn occupancy(
+    State(app): State<Arc<App>>,
+    asked: Parameters<Asked>,
+    headers: HeaderMap,
+) -> Reply {
+    answer(Kind::Occupancy, &app, asked.0, &headers).await
 }

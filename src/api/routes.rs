@@ -13,15 +13,16 @@ use super::openapi::{self, Route};
 use super::problem::Problem;
 use super::{
     App, EVENT_STREAM, backup, console, corrections, crops, events, frames, guard, health,
-    identities, learning, lookup, metrics, reports, search, site,
+    identities, learning, lookup, metrics, picture, presence, reports, search, site,
 };
 use crate::config::{Config, Scope};
 use crate::domain::{CameraId, Event, EventId, IdentityId, TrackId, TrackKey};
 use crate::pipeline::{LearningStatus, Status};
 use crate::quality::QualityReport;
-use crate::report::{Dwell, Routes, Visitors};
+use crate::report::{Crossings, Dwell, OccupancyReport, Routes, Visitors};
 use crate::store::query::{
     AuditPage, CorrectionPage, EventPage, Export, Identity, IdentityPage, Track, TrackPage,
+    VisitPage,
 };
 
 const OPEN: Option<Scope> = None;
@@ -86,6 +87,29 @@ fn table() -> Vec<Route> {
             .header("Last-Event-ID", "Takes the place of `after`")
             .json::<EventPage>()
             .raw(EVENT_STREAM),
+        Route::new(READ, Method::GET, "/v1/visits", presence::visits)
+            .about(
+                "listVisits",
+                "Finished visits, in the order in which they ended",
+            )
+            .query::<presence::Visits>()
+            .json::<VisitPage>()
+            .raw(reports::CSV),
+        Route::new(READ, Method::GET, "/v1/occupancy", presence::occupancy)
+            .about("getOccupancy", "How many people are in view now")
+            .json::<presence::Occupancy>(),
+        Route::new(
+            OPERATE,
+            Method::GET,
+            "/v1/cameras/{id}/picture",
+            picture::latest,
+        )
+        .about(
+            "getCameraPicture",
+            "The latest whole frame, with its boxes, lines and areas",
+        )
+        .segment::<CameraId>()
+        .json::<picture::CameraPicture>(),
         Route::new(READ, Method::GET, "/v1/identities", identities::list)
             .about("listIdentities", "The gallery, or the expired identities")
             .query::<identities::Identities>()
@@ -193,6 +217,26 @@ fn table() -> Vec<Route> {
             .query::<reports::Asked>()
             .json::<Routes>()
             .raw(reports::CSV),
+        Route::new(
+            READ,
+            Method::GET,
+            "/v1/reports/crossings",
+            reports::crossings,
+        )
+        .about("reportCrossings", "How many crossed each line")
+        .query::<reports::Asked>()
+        .json::<Crossings>()
+        .raw(reports::CSV),
+        Route::new(
+            READ,
+            Method::GET,
+            "/v1/reports/occupancy",
+            reports::occupancy,
+        )
+        .about("reportOccupancy", "How many were in view at once")
+        .query::<reports::Asked>()
+        .json::<OccupancyReport>()
+        .raw(reports::CSV),
         Route::new(READ, Method::GET, "/v1/site", site::describe)
             .about("getSite", "Tags, zones, time zone and the caller's scopes")
             .json::<site::Site>(),

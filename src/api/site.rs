@@ -23,6 +23,9 @@ pub struct Site {
     /// The tags that an identity may be given.
     tags: Vec<String>,
     zones: BTreeSet<String>,
+    /// The ids of the lines, and of the areas.
+    lines: Vec<String>,
+    areas: Vec<String>,
     /// Whether thumbnails are kept.
     thumbnails: bool,
     reach: Reach,
@@ -47,6 +50,8 @@ pub async fn describe(State(app): State<Arc<App>>, caller: Caller) -> Json<Site>
         timezone: report::name_of(&config.time_zone(), host_time()),
         tags: config.tags.clone(),
         zones: config.zones().into_values().collect(),
+        lines: config.line_ids(),
+        areas: config.area_ids(),
         thumbnails: config.thumbnails,
         reach: app.pipeline.reach(),
         caller: Rights {

@@ -302,7 +302,10 @@ impl Narrator<'_> {
         match event.kind {
             _ if self.format.json => output::line(line)?,
             _ if id <= self.backlog_end => {}
-            EventKind::TrackEnded(_) | EventKind::Expired(_) => {}
+            EventKind::TrackEnded(_)
+            | EventKind::Expired(_)
+            | EventKind::VisitStarted(_)
+            | EventKind::VisitEnded(_) => {}
             _ => output::line(format_args!(
                 "{}  {}",
                 local(event.time, "%T"),

@@ -8,9 +8,11 @@ use super::output::{self, Format};
 use super::remote::{self, CallError, Remote, Target};
 use crate::config::Scope;
 use crate::domain::{
-    Author, CameraId, Decision, Event, EventId, EventKind, IdentityId, Occurrence, Probability,
-    Timestamp,
+    Author, CameraId, Decision, Direction, Event, EventId, EventKind, IdentityId, Occurrence,
+    Probability, Timestamp,
 };
+use crate::pipeline::host_time;
+use crate::report::Moment;
 use crate::store::query::EventPage;
 
 /// How long to wait before asking again, once there is nothing new.
@@ -30,6 +32,7 @@ pub struct Args {
     after: Option<String>,
     /// Only events from this time on, as RFC 3339 or Unix seconds
     #[arg(long, value_name = "TIME")]
+    #[arg(value_parser = local_moment)]
     since: Option<Timestamp>,
     /// Only this camera's events
     #[arg(long, value_name = "ID")]
@@ -195,9 +198,37 @@ pub(super) fn sentence(event: &Occurrence) -> String {
             "model",
             format!("{:.12} takes the place of {:.12}", change.to, change.from),
         ),
+        EventKind::VisitStarted(start) => ("arrived", format!("at {}", start.camera)),
+        EventKind::VisitEnded(visit) => {
+            let seconds = visit.last.seconds_since(visit.first);
+            (
+                "finished",
+                format!(
+                    "a visit of {seconds:.0} s, in {} tracks",
+                    visit.sighting_count
+                ),
+            )
+        }
+        EventKind::LineCrossed(crossing) => {
+            let way = if crossing.direction == Direction::In {
+                "inwards"
+            } else {
+                "outwards"
+            };
+            ("crossed", format!("the line {} {way}", crossing.line))
+        }
+        EventKind::AreaEntered(crossing) => ("entered", format!("the area {}", crossing.area)),
+        EventKind::AreaLeft(crossing) => ("exited", format!("the area {}", crossing.area)),
         EventKind::Redacted => ("redacted", "an event of someone since erased".into()),
         other => (other.name(), String::new()),
     };
     let who = event.subject.map(|id| id.to_string()).unwrap_or_default();
     format!("{who:12}  {verb:10}  {rest}")
+}
+
+/// Reads a time, `today` or `yesterday`. A time with no offset is in this host's time zone.
+pub fn local_moment(text: &str) -> anyhow::Result<Timestamp> {
+    Ok(text
+        .parse::<Moment>()?
+        .in_zone(&jiff::tz::TimeZone::system(), host_time()))
 }

@@ -10,7 +10,7 @@ use crate::config::Scope;
 use crate::domain::CameraId;
 use crate::report::{Every, Kind, Moment, Report};
 
-/// Print how many people came, how long they stayed, or which way they went
+/// Print a report: visitors, lengths of stay, routes, line crossings or occupancy
 ///
 /// `identities` is a plain count. `people` allows for missed and wrong links, and the truth lies
 /// between `low` and `high` about 9 times in 10.
@@ -18,7 +18,7 @@ use crate::report::{Every, Kind, Moment, Report};
 #[command(after_help = "Example:\n  reidd report visitors --since 2024-05-06 --every 1d")]
 pub struct Args {
     name: Kind,
-    /// Such as 2024-05-06, 2024-05-06T09:00 or RFC 3339 [default: the first period seen]
+    /// Such as today, yesterday, 2024-05-06 or 2024-05-06T09:00 [default: the first period seen]
     #[arg(long, value_name = "TIME")]
     since: Option<Moment>,
     /// It is not included [default: the end of the last period seen]
@@ -33,6 +33,9 @@ pub struct Args {
     /// Only those whom this camera saw, or the routes from it and to it
     #[arg(long, value_name = "ID")]
     camera: Option<CameraId>,
+    /// Only this area, for dwell and occupancy
+    #[arg(long, value_name = "ID")]
+    area: Option<String>,
     /// Only this zone's cameras
     #[arg(long, value_name = "NAME")]
     zone: Option<String>,
@@ -57,6 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         .query(&[("camera", args.camera)])
         .query(&[
             ("timezone", args.timezone),
+            ("area", args.area),
             ("zone", args.zone),
             ("without_tag", args.without_tag),
         ]);

@@ -33,9 +33,11 @@ pub struct Args {
     camera: Option<CameraId>,
     /// Only sightings from this time on, as RFC 3339 or Unix seconds
     #[arg(long, value_name = "TIME")]
+    #[arg(value_parser = super::events::local_moment)]
     since: Option<Timestamp>,
     /// Only sightings up to this time
     #[arg(long, value_name = "TIME")]
+    #[arg(value_parser = super::events::local_moment)]
     until: Option<Timestamp>,
     /// Only this camera's sightings; may be repeated
     #[arg(long, value_name = "ID")]

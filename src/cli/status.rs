@@ -112,7 +112,11 @@ impl fmt::Display for Report {
         if let Some(error) = &status.reloads.error {
             writeln!(f, "  notice: the last reload was rejected: {error}")?;
         }
-        writeln!(f, "\nIdentities  {}", status.identities)?;
+        writeln!(f, "\nIn view     {}", status.in_view.people)?;
+        for area in &status.in_view.areas {
+            writeln!(f, "  in {}: {}", area.id, area.people)?;
+        }
+        writeln!(f, "Identities  {}", status.identities)?;
         writeln!(f, "Last event  {}", status.last_event.get())?;
         writeln!(f, "Queued      {}", status.queue.crops)?;
         writeln!(f, "Workers     {}", status.workers)?;

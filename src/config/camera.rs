@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::integrations::{self, FrigateFeed, MqttFeed};
 use super::values::{self, Offset, Period, ValueError, written_as_text};
-use super::{Context, Pattern, Problem, Video, video};
+use super::{Area, Context, Line, Pattern, Problem, Video, video};
 use crate::domain::CameraId;
 
 /// A camera. Whatever feed it names, it also takes HTTP uploads.
@@ -30,6 +30,15 @@ pub struct Camera {
     pub clock_offset: Offset,
     /// Emit `camera.silent` after this long with no crop. The default is never.
     pub silent_after: Option<Period>,
+    /// The width and height of its frame, in pixels. Lines and areas need it, unless reidd sees whole
+    /// frames.
+    pub size: Option<[u32; 2]>,
+    /// Lines at which people are counted in and out.
+    #[serde(default)]
+    pub lines: Vec<Line>,
+    /// Areas in which people are counted and timed.
+    #[serde(default)]
+    pub areas: Vec<Area>,
     /// Read its crops from a folder.
     pub folder: Option<Folder>,
     /// Take its crops from an MQTT topic.
@@ -51,6 +60,9 @@ impl Camera {
             timezone: None,
             clock_offset: Offset::default(),
             silent_after: None,
+            size: None,
+            lines: Vec::new(),
+            areas: Vec::new(),
             folder: None,
             mqtt: None,
             frigate: None,
@@ -77,6 +89,7 @@ impl Camera {
         if let Some(period) = self.silent_after {
             period.require_positive(&format!("{key}.silent_after"))?;
         }
+        self.check_places(key)?;
         match &mut self.folder {
             Some(folder) => folder.settle(&format!("{key}.folder"), context),
             None => Ok(()),

@@ -9,6 +9,7 @@ mod error;
 mod integrations;
 mod operators;
 mod pattern;
+mod places;
 mod secret;
 mod sections;
 mod spelling;
@@ -31,11 +32,12 @@ pub use self::access::*;
 pub use self::camera::{After, Camera, Folder, Link, Start, Timezone};
 pub use self::error::{ConfigError, Problem};
 pub use self::integrations::{
-    Address, Broker, ClientTls, Edge, Frigate, FrigateFeed, Hub, MqttSink, NatsSink, Sink,
-    TopicFilter, Webhook,
+    Address, Broker, ClientTls, Edge, EventType, Frigate, FrigateFeed, Hub, MqttSink, NatsSink,
+    Sink, TopicFilter, Webhook,
 };
 pub use self::operators::{History, Reports};
 pub use self::pattern::{Named, Pattern};
+pub use self::places::{Area, Line, Visits};
 pub use self::secret::Secret;
 pub use self::sections::{Descriptors, Events, Gallery, Learning, Matching, ModelChoice, Network};
 pub use self::values::{Period, Size};
@@ -84,6 +86,9 @@ pub struct Config {
     /// How tracks are formed and matched.
     #[serde(default)]
     pub matching: Matching,
+    /// When a visit starts.
+    #[serde(default)]
+    pub visits: Visits,
     /// Where events are written, and how long they are kept.
     #[serde(default)]
     pub events: Events,
@@ -241,6 +246,7 @@ impl Config {
         self.learning.settle()?;
         self.descriptors.settle()?;
         self.settle_cameras(context)?;
+        self.check_place_ids()?;
         self.settle_links()?;
         operators::settle(&self)?;
         access::settle(&mut self, context)?;

@@ -13,6 +13,7 @@ use super::values::{self, written_as_text};
 use super::{Config, Context, Period, Problem, Secret};
 use crate::domain::Probability;
 use crate::network::DetectorFormat;
+use crate::presence::polygon_contains;
 
 const MAX_URL_BYTES: usize = 2048;
 const MAX_MASK_POINTS: usize = 1024;
@@ -316,8 +317,22 @@ impl Video {
                 return problem(&format!("mask[{place}]"), message);
             }
         }
+        if hides_everything(&self.mask) {
+            let message =
+                "covers the whole frame, so no one would be seen: a mask is the part to ignore";
+            return problem("mask", message);
+        }
         Ok(())
     }
+}
+
+/// Judged at the centres of a grid of cells.
+fn hides_everything(mask: &[Vec<[f32; 2]>]) -> bool {
+    const CELLS: u32 = 40;
+    (0..CELLS * CELLS).all(|cell| {
+        let point = [cell % CELLS, cell / CELLS].map(|index| (index as f32 + 0.5) / CELLS as f32);
+        mask.iter().any(|corners| polygon_contains(corners, point))
+    })
 }
 
 pub(super) fn settle(config: &mut Config, context: &Context) -> Result<(), Problem> {
@@ -420,6 +435,10 @@ mod tests {
             (
                 "{ url: a.mp4, mask: [[[0, 0], [640, 0], [0, 9]]] }",
                 "mask[0]: needs three",
+            ),
+            (
+                "{ url: a.mp4, mask: [[[0, 0], [1, 0], [1, 1], [0, 1]]] }",
+                "covers the whole frame",
             ),
             ("{ url: a.mp4, fsp: 7 }", "fps"),
             ("{ url: 'rtsp://cam', tls: { ca: a.pem } }", "not encrypted"),

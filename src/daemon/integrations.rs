@@ -19,6 +19,7 @@ use crate::feed::folder::{FolderError, Folders};
 use crate::feed::video::{self, SharedDetector};
 use crate::feed::{frigate, hub, mqtt};
 use crate::pipeline::{Handle, Options, SpoolSettings};
+use crate::presence::Place;
 use crate::sink::{self, Outlet};
 
 /// How long a sink that a reload replaces has to finish.
@@ -71,8 +72,8 @@ enum Integration {
     Sink {
         sink: Box<Sink>,
         broker: Option<Broker>,
-        /// Those that it announces to Home Assistant.
-        cameras: Vec<CameraId>,
+        /// The cameras, lines and areas that it announces to Home Assistant.
+        announced: Vec<(CameraId, Vec<Place>)>,
     },
 }
 
@@ -117,7 +118,9 @@ impl Integration {
             Self::Sink {
                 sink: Box::new(sink.clone()),
                 broker: broker.map(|id| config.broker(id).clone()),
-                cameras: announced.map(|camera| camera.id.clone()).collect(),
+                announced: announced
+                    .map(|camera| (camera.id.clone(), camera.places()))
+                    .collect(),
             }
         });
         let videos = video::Feed::all(config).map(|feed| Self::Video(feed.into()));
@@ -125,7 +128,7 @@ impl Integration {
             .cameras
             .iter()
             .filter(|camera| camera.folder.is_some());
-        let watched = Vec::from_iter(watched.cloned());
+        let watched = Vec::from_iter(watched.map(Camera::without_places));
         let folders = (!watched.is_empty()).then_some(Self::Folders(watched));
         let feeds = topics
             .chain(servers)

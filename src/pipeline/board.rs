@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use super::refusals::Refusals;
 use super::{
-    CameraStatus, CropCounts, Fault, FollowerStatus, LearningStatus, Rejection, Reloads, Shared,
-    Stages, Status, host_time, lock,
+    CameraStatus, CropCounts, Fault, FollowerStatus, InView, LearningStatus, Rejection, Reloads,
+    Shared, Stages, Status, host_time, lock,
 };
 use crate::config::Config;
 use crate::domain::{
@@ -17,6 +17,7 @@ use crate::domain::{
 };
 use crate::engine::{Engine, PositionKey};
 use crate::learning::State;
+use crate::presence::Occupancy;
 use crate::store::{Reader, StoreError};
 
 /// A notice is shown for this long.
@@ -33,6 +34,7 @@ pub struct Board {
 #[derive(Default)]
 pub struct Counters {
     identities: usize,
+    pub occupancy: Occupancy,
     pub reloads: Reloads,
     pub stages: Stages,
     /// As last committed.
@@ -42,11 +44,11 @@ pub struct Counters {
     cameras: HashMap<CameraId, CropCounts>,
     /// As last saved, of each camera that has had a crop refused.
     refusals: HashMap<CameraId, Refusals>,
-    events: BTreeMap<String, u64>,
+    pub events: BTreeMap<String, u64>,
     departures: BTreeMap<String, u64>,
     dropped: BTreeMap<String, BTreeMap<String, u64>>,
     /// By the number of the [`Alarm`].
-    faults: BTreeMap<u64, Fault>,
+    pub faults: BTreeMap<u64, Fault>,
     /// The latest of each component.
     notices: BTreeMap<String, (Instant, Fault)>,
     /// By the number of the [`Gauge`].
@@ -292,6 +294,7 @@ impl Shared {
                 .collect(),
             catching_up: !self.backlogs.open().is_empty(),
             identities: counters.identities,
+            in_view: InView::new(&counters.occupancy, &config),
             last_event,
             workers: config.worker_count(),
             queue,

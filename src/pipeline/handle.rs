@@ -9,7 +9,8 @@ use super::dating::Dated;
 use super::intake::LaneId;
 use super::job::Job;
 use super::{
-    Alarm, Backlog, FrameFate, Gauge, Outcome, Payload, Rejection, Shared, Status, Submission, lock,
+    Alarm, Backlog, Fault, FrameFate, Gauge, Outcome, Payload, Rejection, Shared, Status,
+    Submission, lock,
 };
 use crate::config::Config;
 use crate::domain::{CameraId, CropRef, EventId};
@@ -116,6 +117,7 @@ impl Handle {
             return Err(Box::new((rejection, items)));
         }
         items.iter_mut().for_each(Submission::refuse_if_too_large);
+        self.0.viewfinders.offer_upload(&camera.id, &items);
         let (clock, mut replies) = (self.0.clock.read(&self.0.board), replies.into_iter());
         self.0.intake.push(lane, items, |mut item, filling| {
             // It may be spelt another way.
@@ -193,6 +195,21 @@ impl Handle {
 
     pub fn status(&self) -> Status {
         self.0.status()
+    }
+
+    pub fn faults(&self) -> Vec<Fault> {
+        self.0.board.counters().faults.values().cloned().collect()
+    }
+
+    /// How many events of a type have been committed since the daemon started.
+    pub fn events_committed(&self, kind: &str) -> u64 {
+        self.0
+            .board
+            .counters()
+            .events
+            .get(kind)
+            .copied()
+            .unwrap_or(0)
     }
 
     /// A fault of its own for a feed or sink, named as in `folder lobby`.

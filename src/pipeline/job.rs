@@ -114,6 +114,7 @@ impl Job {
             first_seen: dated.first_seen,
             last_seen: dated.last_seen,
             position: item.position.or(item.crop.region),
+            frame_size: item.frame_size,
             crop: item.crop,
             end: item.end,
             backlog: item.timing.backlog(),

@@ -19,6 +19,7 @@ mod handle;
 mod intake;
 mod job;
 mod learnt;
+mod occupancy;
 mod quality;
 mod reach;
 mod refusals;
@@ -29,6 +30,7 @@ mod status;
 mod submission;
 mod suspects;
 mod thinning;
+mod viewfinder;
 mod workers;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -47,6 +49,7 @@ use self::committer::{Command, Committer, Driver, Link};
 pub use self::handle::{Handle, Ticket};
 use self::intake::Intake;
 pub use self::learnt::LearningStatus;
+pub use self::occupancy::InView;
 pub use self::reach::Reach;
 pub use self::requests::Probe;
 use self::senders::Senders;
@@ -55,6 +58,8 @@ pub use self::status::*;
 pub use self::submission::*;
 use self::suspects::Suspects;
 use self::thinning::Thinner;
+pub use self::viewfinder::FrameImage;
+use self::viewfinder::Viewfinders;
 use crate::config::Config;
 use crate::domain::StoreId;
 use crate::engine::Stored;
@@ -112,6 +117,7 @@ struct Shared {
     // What is shown.
     board: Board,
     monitor: Mutex<Monitor>,
+    viewfinders: Viewfinders,
     /// As of the last change of its limits.
     reach: Mutex<Reach>,
 }
@@ -181,6 +187,7 @@ impl Pipeline {
             committer: link,
             board: Board::new(store.id(), &engine, &config),
             monitor: Mutex::new(quality::restore(&reader, &config)?),
+            viewfinders: Viewfinders::default(),
             reach: Mutex::new(reach),
             reader,
         });

@@ -180,7 +180,7 @@ impl Handle {
         let key = self.inspect(move |engine| engine.matcher().open_track(&camera, &track));
         let key = key.await?;
         // A key is not shown until it is durable.
-        self.run(Task::Flush).await?;
+        self.flush().await?;
         Ok(key)
     }
 
@@ -202,7 +202,12 @@ impl Handle {
             .await?
     }
 
-    /// Ends every track and makes every review still to come, as a recording ends.
+    /// Commits all that the engine has gathered.
+    pub async fn flush(&self) -> Result<(), Rejection> {
+        self.run(Task::Flush).await
+    }
+
+    /// Ends every track and every visit, as a recording ends.
     pub async fn end_all_tracks(&self) -> Result<(), Rejection> {
         self.run(Task::EndAllTracks).await
     }

@@ -108,6 +108,7 @@ pub fn learns(config: &Config) -> bool {
 pub fn engine_settings(config: &Config) -> engine::Settings {
     engine::Settings {
         matcher: settings(config),
+        presence: config.presence_settings(),
         learning: learns(config),
         tags: config.tags.clone(),
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::LearningStatus;
+use super::{InView, LearningStatus};
 use crate::domain::{CameraId, EventId, Timestamp};
 use crate::quality::QualityReport;
 
@@ -42,6 +42,8 @@ pub struct Status {
     pub catching_up: bool,
     /// Identities in the gallery.
     pub identities: usize,
+    /// The people in view, as of a second ago at most.
+    pub in_view: InView,
     /// The id of the last event committed.
     pub last_event: EventId,
     /// Worker threads.

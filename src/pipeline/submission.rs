@@ -23,6 +23,8 @@ pub struct Submission {
     pub last_seen: Option<Timestamp>,
     /// Where the person stood in the frame. The default is the box in `crop`.
     pub position: Option<BoundingBox>,
+    /// The size of that frame, for a feed that has seen the whole of it.
+    pub frame_size: Option<(u32, u32)>,
     /// Where the picture is, and any box to cut from it.
     pub crop: CropRef,
     /// Whether the track ends here, which it does even if the crop is refused for good.
@@ -52,6 +54,7 @@ impl Submission {
             first_seen: None,
             last_seen: None,
             position: None,
+            frame_size: None,
             crop: CropRef::default(),
             end: false,
             timing: Timing::Live,

@@ -19,10 +19,10 @@ use super::allowance;
 use super::job::{Arrival, Job, RawCrop, Work};
 use super::{Rejection, Shared, lock};
 use crate::config::Config;
-use crate::crop::{Crop, Picture, Refusal, Rules};
+use crate::crop::{Crop, Picture, Refusal, Rules, upright_size};
 use crate::descriptor::{DescribeError, Source};
 use crate::domain::{BoundingBox, CameraId, Extras, Quality};
-use crate::engine::{Content, DescribedCrop, Item};
+use crate::engine::{Content, DescribedCrop, Header, Item};
 use crate::model::Embedder;
 
 /// Batches that may wait for the committer. They keep the workers busy through an `fsync`.
@@ -105,10 +105,11 @@ fn finish(jobs: Vec<Job>, mut results: Results) -> Batch {
     results.sort_unstable_by_key(|(place, _)| *place);
     let mut results = results.into_iter().map(|(_, content)| content);
     let finish = |Job {
-                      header,
+                      mut header,
                       work,
                       arrival,
                   }| {
+        header.frame_size = header.frame_size.or_else(|| frame_size(&header, &work));
         let content = match work {
             Work::Describe { .. } => results.next().expect("each task has a result"),
             Work::PassOn(content) => content,
@@ -116,6 +117,19 @@ fn finish(jobs: Vec<Job>, mut results: Results) -> Batch {
         (Item { header, content }, arrival)
     };
     jobs.into_iter().map(finish).collect()
+}
+
+/// A picture is a whole frame if the person's position is the box that is cut from it.
+fn frame_size(header: &Header, work: &Work) -> Option<(u32, u32)> {
+    match work {
+        Work::Describe { crop, .. }
+            if header.crop.region.is_some() && header.crop.region == header.position =>
+        {
+            // A header that panics has been reported by its decoding.
+            catch_unwind(AssertUnwindSafe(|| upright_size(crop.picture()?))).ok()?
+        }
+        _ => None,
+    }
 }
 
 /// Groups the tasks that hold clones of one picture's bytes, and those that have no picture.

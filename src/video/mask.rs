@@ -1,5 +1,7 @@
 //! The parts of a camera's view in which no one is looked for.
 
+use crate::presence::polygon_contains;
+
 /// Polygons, whose corners are in shares of the frame's width and height.
 #[derive(Debug, Clone, Default)]
 pub struct Mask(pub Vec<Vec<[f32; 2]>>);
@@ -9,16 +11,11 @@ pub struct Mask(pub Vec<Vec<[f32; 2]>>);
 const INSET: f32 = 1e-4;
 
 impl Mask {
-    /// Whether a point lies in any polygon, by the even-odd rule.
     pub fn covers(&self, point: [f32; 2]) -> bool {
-        let [x, y] = point.map(|share| share.clamp(INSET, 1.0 - INSET));
-        let crosses = |&(&[x1, y1], &[x2, y2]): &(&[f32; 2], &[f32; 2])| {
-            (y1 > y) != (y2 > y) && x < x1 + (y - y1) / (y2 - y1) * (x2 - x1)
-        };
-        self.0.iter().any(|corners| {
-            let sides = corners.iter().zip(corners.iter().cycle().skip(1));
-            sides.filter(crosses).count() % 2 == 1
-        })
+        let point = point.map(|share| share.clamp(INSET, 1.0 - INSET));
+        self.0
+            .iter()
+            .any(|corners| polygon_contains(corners, point))
     }
 }
 

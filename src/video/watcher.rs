@@ -119,6 +119,7 @@ impl Watcher {
         let mut item = self.item(own.number, Payload::SignOfLife, time);
         let corners = [area.left, area.top, area.right, area.bottom];
         item.position = BoundingBox::from_corners(corners.map(f64::from));
+        item.frame_size = Some(frame.pixels.dimensions());
         // A box that makes no crop, being too small or too wide, is left as a sign of life.
         if self
             .chooser

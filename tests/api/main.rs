@@ -14,6 +14,7 @@ mod local;
 mod operators;
 mod outside;
 mod overlap;
+mod presence;
 mod undo;
 mod uploads;
 

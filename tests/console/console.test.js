@@ -6,6 +6,8 @@ import { browser, isChromium } from "./browser.js";
 import { cameras } from "./cameras.js";
 import { journeys } from "./journeys.js";
 import { lists } from "./lists.js";
+import { operator } from "./operator.js";
+import { places } from "./places.js";
 import { reports } from "./reports.js";
 import { search } from "./search.js";
 
@@ -14,5 +16,6 @@ after(() => browser.close());
 // Most of a scenario's time is spent waiting for the console's next refresh. But in Firefox, only
 // one window at a time has the keyboard.
 describe("the console", { concurrency: isChromium ? 3 : 1 }, () => {
-  for (const scenarios of [lists, journeys, cameras, search, reports, access]) scenarios();
+  for (const scenarios of [lists, journeys, cameras, search, reports, places, operator, access])
+    scenarios();
 });

@@ -206,6 +206,60 @@ fn home_assistant_learns_of_each_camera_and_of_its_removal() {
 
 #[test]
 #[ignore = "needs mosquitto"]
+fn home_assistant_has_the_sites_counts_each_arrival_and_any_failed_feed() {
+    let broker = mosquitto();
+    let site = Site::new(&format!(
+        "{}visits: {{ settle: 1s }}\n\
+         sinks: [{{ id: home, mqtt: {{ home_assistant: true, console_url: 'https://reidd.lan/' }} }}]\n\
+         cameras:\n\
+         - {{ id: yard, folder: {{ path: crops }} }}\n\
+         - {{ id: gate, size: [1000, 400], \
+              lines: [{{ id: front door, from: [0.5, 0], to: [0.5, 1], inside: [1, 1] }}] }}",
+        broker.yaml("mqtt", "")
+    ));
+    let topics = ["homeassistant/device/+/+/config", "reidd/#"];
+    let (home, daemon) = (Peer::connect(&broker, "home", &topics), site.start());
+    let wait_for_state = |topic: &str, state: &str| {
+        wait_until(topic, || {
+            home.on(topic).last().is_some_and(|last| last == state)
+        });
+    };
+    wait_for_state("reidd/default/cameras/yard/feed_failed", "ON");
+    std::fs::create_dir(site.path("crops")).unwrap();
+
+    let device = events_at(&home, "homeassistant/device/reidd_default/__site/config").remove(0);
+    let topic_of = |name: &str| {
+        let mut entities = device["components"].as_object().unwrap().values();
+        entities.find(|entity| entity["name"] == name).unwrap()["state_topic"]
+            .as_str()
+            .unwrap()
+    };
+    daemon.show("gate", "0", picture(1, 0));
+    let start = now_millis() - 3000;
+    for step in 0..6 {
+        let query = format!(
+            "track=1&time={}&position={},100,40,100",
+            start + 500 * step,
+            300 + 80 * step
+        );
+        daemon.upload("gate", &query, picture(0, 0)).ok();
+    }
+    wait_for_state(topic_of("front door in today"), "1");
+    wait_for_state(topic_of("People in view"), "1");
+    let arrival = wait_for("an arrival", || events_at(&home, topic_of("Arrival")).pop());
+    let link = format!(
+        "https://reidd.lan/#/identity/{}",
+        arrival["identity"].as_str().unwrap()
+    );
+    assert_eq!(
+        (&arrival["url"], &arrival["event_type"]),
+        (&json!(link), &json!("arrived"))
+    );
+    wait_for_state("reidd/default/cameras/yard/feed_failed", "OFF");
+}
+
+#[test]
+#[ignore = "needs mosquitto"]
 fn a_password_and_certificates_are_used_and_never_logged() {
     let mut broker = Broker::mosquitto(
         "allow_anonymous false\npassword_file passwords\nrequire_certificate true\n\

@@ -48,7 +48,7 @@ impl Line {
     }
 }
 
-fn marked() -> Vec<Detection> {
+pub fn marked() -> Vec<Detection> {
     let file = csv::Reader::from_path(folder("REIDD_DATA").join("video/pets09-marked.csv"));
     file.unwrap()
         .into_deserialize()

@@ -9,10 +9,11 @@ mod files;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod hazards;
+mod presence;
 mod terrace;
 mod unseen;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use harness::{Site, json_of, reidd};
@@ -238,6 +239,13 @@ fn assert_pets(name: &str, boxes: &str, halves: Option<Halves>) {
     let site = Site::new("");
     let people = film(&site, boxes, halves);
     let (summary, score) = replay_manifest(&site, &people, &[]);
+    if name.contains("pets-tracked") {
+        presence::assert_visits(
+            &site,
+            name,
+            HashSet::<&String>::from_iter(people.values()).len(),
+        );
+    }
     assert_as_published(score, "accuracy.md", &format!("`{name}`"));
     assert_eq!(summary["overlaps"], json!([]));
 }

@@ -2,13 +2,14 @@
 //!
 //! `REIDD_DATA` names a folder with `views/terrace-c0.mp4`, `-c1.mp4` and a tracker's boxes for them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use crate::harness::video::ffmpeg;
 use crate::harness::{Site, picture};
+use crate::presence::{assert_occupancy, assert_visits};
 use crate::{Detection, Row, START_SECONDS, assert_as_published, folder, replay_manifest};
 
 pub const CAMERAS: [&str; 2] = ["c0", "c1"];
@@ -81,8 +82,23 @@ impl Terrace {
         }
         manifest.flush().unwrap();
         let (mut summary, score) = replay_manifest(&self.site, &people, options);
-        std::fs::remove_dir_all(self.site.path("out")).unwrap();
         (summary["overlaps"].take(), score)
+    }
+
+    /// Of the latest replay.
+    fn assert_visits_and_occupancy(&self) {
+        let people = self.crops.iter().map(|(_, seen)| &seen.person);
+        let people = HashSet::<&String>::from_iter(people.filter(|person| !person.is_empty()));
+        assert_visits(&self.site, "terrace", people.len());
+        let mut marked = boxes("terrace-marked.csv");
+        marked.retain(|seen| CAMERAS.contains(&&*seen.camera));
+        assert_occupancy(&self.site, "terrace", START_SECONDS, |second| {
+            // Only some frames are marked.
+            let is_now =
+                |seen: &&Detection| seen.frame.abs_diff((second * FRAMES_A_SECOND) as u32) <= 2;
+            HashSet::<&String>::from_iter(marked.iter().filter(is_now).map(|seen| &seen.person))
+                .len()
+        });
     }
 
     /// The same with the second camera's clock ahead by some seconds.
@@ -101,6 +117,7 @@ fn the_terrace_by_a_real_tracker() {
         let (overlaps, score) = terrace.shifted(offset);
         if offset == 0.0 {
             assert_as_published(score, "accuracy.md", "`terrace`");
+            terrace.assert_visits_and_occupancy();
         }
         // With a late clock, another JPEG encoder alone moves the score by 6 points.
         assert!(score.0 >= 85.0 && score.1 >= 90.0, "{offset}: {score:?}");

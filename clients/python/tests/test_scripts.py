@@ -2,12 +2,16 @@
 
 import csv
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
-from daemon import PATIENCE, REPOSITORY, Daemon
+from daemon import PATIENCE, REPOSITORY, Daemon, wait_for
 from PIL import Image
 from scenes import HEIGHT, WIDTH, Office
+
+import reidd
 
 
 def python(*words: object) -> subprocess.CompletedProcess[str]:
@@ -46,3 +50,23 @@ def test_the_example_labels_a_trackers_boxes(daemon: Daemon, office: Office) -> 
     assert len(decided) == 2
     assert sorted(printed) == sorted([*decided * 8, ("9", "")])
     assert "box_outside" in done.stderr
+
+
+def test_the_example_keeps_a_row_for_each_visit(daemon: Daemon, office: Office) -> None:
+    daemon.reload(gallery={"retention": "2s"})
+    with reidd.Camera("lobby", reidd.Client(daemon.url)) as camera:
+        for step in range(4):
+            boxes = [[step + left, 0, step + left + WIDTH - 4, HEIGHT] for left in (0, 2 * WIDTH)]
+            camera.update(office.frame([0, 1]), xyxy=boxes, ids=[1, 2])
+    wait_for("both visits to end", lambda: len(daemon.events("visit.ended")) == 2)
+    visitors = sorted(event["subject"] for event in daemon.events("visit.ended"))
+
+    def rows() -> list[tuple[str, str]]:
+        database = daemon.folder / "visits.db"
+        python(REPOSITORY / "examples/visits_to_sqlite.py", database, "--url", daemon.url)
+        with closing(sqlite3.connect(database)) as db:
+            return db.execute("SELECT identity, entrance FROM visits ORDER BY 1").fetchall()
+
+    assert rows() == rows() == [(visitor, "lobby") for visitor in visitors]
+    daemon.json(f"/v1/identities/{visitors[0]}", "DELETE")
+    assert rows() == [(visitors[1], "lobby")]

@@ -10,6 +10,8 @@ pub mod identity;
 #[cfg(feature = "daemon")]
 pub mod learning;
 #[cfg(feature = "daemon")]
+pub mod presence;
+#[cfg(feature = "daemon")]
 pub mod quality;
 #[cfg(feature = "daemon")]
 pub mod report;

@@ -5,7 +5,8 @@ use rusqlite::{Connection, MAIN_DB, OptionalExtension, params};
 use super::columns::to_json;
 use super::cut::DESCRIPTORS_PER_TRACK;
 use super::{
-    Store, StoreError, corrections, embeddings, erase, history, learning, spans, tags, totals,
+    Store, StoreError, corrections, embeddings, erase, history, learning, place_totals, presence,
+    spans, tags, totals,
 };
 use crate::domain::{Event, EventId, EventKind, Occurrence, SteadyTime};
 use crate::engine::{Commit, Times};
@@ -24,6 +25,10 @@ impl Store {
             // Before the events, since one of them may erase or move what is written here.
             write_kept(db, commit, times.now)?;
             learning::write(db, &commit.learning, times.now)?;
+            presence::write(db, &commit.presence)?;
+            for total in &commit.presence.occupancy {
+                place_totals::add_occupancy(db, total)?;
+            }
             let last_event = write_events(db, &commit.events, &source, times)?;
             // After the events, since a track's first decision makes its row.
             for span in &commit.spans {
@@ -168,15 +173,11 @@ fn write_events(
             kind,
             ..
         } = occurrence;
-        let track_key = match kind {
-            EventKind::TrackEnded(track) => Some(track.track_key),
-            _ => kind.decision().map(|decision| decision.track_key),
-        };
-        let line = to_json(&Event::new(
-            id,
-            source.to_owned(),
-            tags::added_to(db, occurrence.clone())?,
-        ))?;
+        let mut published = tags::added_to(db, occurrence.clone())?;
+        if let (Some(identity), EventKind::VisitEnded(visit)) = (*subject, &mut published.kind) {
+            presence::fill(db, identity, visit)?;
+        }
+        let line = to_json(&Event::new(id, source.to_owned(), published))?;
         insert.execute(params![
             id,
             times.now,
@@ -185,7 +186,7 @@ fn write_events(
             kind.name(),
             subject,
             kind.camera(),
-            track_key,
+            kind.track_key(),
             line
         ])?;
         written += line.len() as i64 + 1;

@@ -90,7 +90,7 @@ fn restate(
             "SELECT identity, iif(next IS NULL, NULL, last) FROM tracks
              WHERE key = ?1 AND (event = ?2 OR event < ?2 AND NOT EXISTS (
                  SELECT 1 FROM events
-                 WHERE id > ?2 AND track_key = ?1 AND type != 'reidd.track.ended'))",
+                 WHERE id > ?2 AND track_key = ?1 AND type LIKE 'reidd.identity.%'))",
         )?
         .query_row(params![decision.track_key, id], |row| row.try_into())
         .optional()?;

@@ -5,7 +5,7 @@
 use rusqlite::{Connection, params};
 
 use super::columns::to_json;
-use super::{cut, departed, tags};
+use super::{cut, departed, presence, tags};
 use crate::domain::{
     Decision, EventId, EventKind, IdentityId, Occurrence, Timestamp, TrackKey, TrackSummary,
     Unmerge,
@@ -17,6 +17,7 @@ pub fn fold(db: &Connection, id: EventId, event: &Occurrence) -> rusqlite::Resul
         && let Some(next) = track.next
     {
         cut::hand_over(db, track.track_key, track.last, next)?;
+        presence::hand_over(db, track.track_key, track.last, next)?;
     }
     let Some(subject) = event.subject else {
         return Ok(());

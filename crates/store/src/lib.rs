@@ -20,6 +20,8 @@ mod lock;
 mod migrations;
 mod ownership;
 mod personal;
+mod place_totals;
+mod presence;
 mod prune;
 pub mod query;
 mod reader;

@@ -71,15 +71,17 @@ pub fn stretch(db: &Connection, identity: IdentityId) -> rusqlite::Result<(Event
     .query_row([identity], |row| row.try_into())
 }
 
-/// Decisions of other tracks whose `crop` may show the identity: those dated after a tracker
-/// switched to it, and made before that was noticed. Several cuts may lie between.
+/// Events of other tracks that may show the identity, by a decision's `crop` or at a line or an area:
+/// those dated after a tracker switched to it, and made before that was noticed. Several cuts may lie
+/// between.
 pub fn late_decisions(db: &Connection, identity: IdentityId) -> rusqlite::Result<Vec<EventId>> {
     db.prepare_cached(
         "WITH RECURSIVE earlier (key, switch) AS (
              SELECT key, last FROM tracks WHERE next IN (SELECT key FROM tracks WHERE identity = ?)
              UNION SELECT tracks.key, switch FROM earlier JOIN tracks ON tracks.next = earlier.key)
          SELECT e.id FROM earlier CROSS JOIN tracks t ON t.key = earlier.key
-             CROSS JOIN events e ON e.id BETWEEN t.first_event AND t.event
+             CROSS JOIN identities owner ON owner.id = t.identity
+             CROSS JOIN events e ON e.id BETWEEN t.first_event AND owner.last_event
          WHERE e.track_key = t.key AND e.time > switch AND e.type != 'reidd.track.ended'",
     )?
     .query_map([identity], |row| row.get(0))?

@@ -63,9 +63,16 @@ const TABLES: &[(&str, Holds)] = &[
     ("events", Holds::Shared("store::erase")),
     ("stays", Holds::Shared("store::totals")),
     ("moves", Holds::Shared("store::totals")),
+    ("crossings", Holds::Shared("store::place_totals")),
+    ("area_stays", Holds::Shared("store::place_totals")),
+    ("occupancy", Holds::Exempt("it has only how many people were in view, and never knew who")),
     // A key stays, so that a repeated upload does not bring the person back.
     ("keys", Holds::Links("track_key")),
     ("tags", Holds::Rows(BY_IDENTITY, Until::Counted)),
+    // These two normally go sooner, with the visit and the track.
+    ("visits", Holds::Rows(BY_IDENTITY, Until::LastEventGoes)),
+    ("walkers", Holds::Rows(BY_TRACK, Until::LastEventGoes)),
+    ("passages", Holds::Rows(BY_TRACK, Until::LastEventGoes)),
     ("corrections", Holds::Rows(Tie::Identity(&["identity", "source"]), Until::LastEventGoes)),
     ("thumbnails", Holds::Rows(BY_TRACK, Until::HistoryEnds)),
     ("embeddings", Holds::Rows(BY_TRACK, Until::HistoryEnds)),

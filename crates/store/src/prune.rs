@@ -7,7 +7,7 @@ use std::time::Duration;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::personal::{self, Until};
-use super::{Store, StoreError, Zones, departed, embeddings, learning, totals};
+use super::{Store, StoreError, Zones, departed, embeddings, learning, place_totals, totals};
 use crate::domain::{IdentityId, SteadyTime, Timestamp};
 use crate::engine::Times;
 
@@ -75,7 +75,8 @@ impl Store {
                 None => first_rows(db, "embeddings", "track_key")?,
             };
             let delete_history = departed::delete_history(db, limits.history, now)?;
-            let quarter = totals::drop_oldest(db, limits.totals_since)?;
+            let quarter = totals::drop_oldest(db, limits.totals_since)?
+                | place_totals::drop_oldest(db, limits.totals_since)?;
             let deleted = [descriptors, sketches, thumbnails, keys, events, embeddings, departed_identities(db)?];
             Ok(Pruned {
                 any: deleted.iter().any(|&rows| rows > 0) || delete_history > 0 || quarter,

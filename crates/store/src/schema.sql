@@ -20,8 +20,8 @@ CREATE TABLE model (checksum TEXT NOT NULL, bytes BLOB NOT NULL) STRICT;
 -- The matcher's state, which only the matcher can read.
 CREATE TABLE records (key BLOB NOT NULL UNIQUE, value BLOB NOT NULL) STRICT;
 
--- It has no index, since each would cost a page an event. The events of an identity lie between
--- its first_event and last_event.
+-- It has no full index, since each would cost a page an event. The events of an identity lie
+-- between its first_event and last_event.
 CREATE TABLE events (
     id        INTEGER PRIMARY KEY,
     stored    INTEGER NOT NULL,
@@ -33,6 +33,7 @@ CREATE TABLE events (
     track_key INTEGER,
     line      TEXT NOT NULL     -- the event's JSON, as it is published
 ) STRICT;
+CREATE INDEX events_of_visits ON events (id) WHERE type = 'reidd.visit.ended';
 
 -- This and `tracks` are the fold of the events. A row outlives its identity until its last event goes.
 CREATE TABLE identities (
@@ -217,3 +218,49 @@ CREATE TABLE moves (
     handovers   REAL NOT NULL DEFAULT 0,
     PRIMARY KEY (quarter, origin, destination, zone, tags)
 ) STRICT, WITHOUT ROWID;
+
+-- What `presence` knows of each live identity's visit, and of each track near lines or areas, as JSON.
+CREATE TABLE visits (identity INTEGER PRIMARY KEY, state TEXT NOT NULL) STRICT;
+CREATE TABLE walkers (track_key INTEGER PRIMARY KEY, state TEXT NOT NULL) STRICT;
+
+-- Each track's crossings of lines, and its times in areas. See `report/passages.rs`.
+CREATE TABLE passages (
+    track_key INTEGER NOT NULL,
+    place     TEXT NOT NULL,
+    kind      TEXT NOT NULL, -- in, out or inside
+    first     INTEGER NOT NULL,
+    last      INTEGER NOT NULL,
+    PRIMARY KEY (track_key, place, kind, first)
+) STRICT, WITHOUT ROWID;
+
+-- This and the next two are totals too.
+CREATE TABLE crossings (
+    quarter INTEGER NOT NULL,
+    line    TEXT NOT NULL,
+    zone    TEXT NOT NULL,
+    tags    TEXT NOT NULL,
+    inward  INTEGER NOT NULL,
+    outward INTEGER NOT NULL,
+    PRIMARY KEY (quarter, line, zone, tags)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE area_stays (
+    quarter    INTEGER NOT NULL,
+    area       TEXT NOT NULL,
+    zone       TEXT NOT NULL,
+    tags       TEXT NOT NULL,
+    class      INTEGER NOT NULL,
+    identities INTEGER NOT NULL,
+    seconds    REAL NOT NULL,
+    PRIMARY KEY (quarter, area, zone, tags, class)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE occupancy (
+    scope          TEXT NOT NULL, -- `site`, or `camera ` or `area ` and an id
+    quarter        INTEGER NOT NULL,
+    seconds        INTEGER NOT NULL,
+    person_seconds INTEGER NOT NULL,
+    most           INTEGER NOT NULL,
+    PRIMARY KEY (scope, quarter)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX occupancy_by_quarter ON occupancy (quarter);

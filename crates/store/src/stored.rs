@@ -1,10 +1,11 @@
 //! What the engine reads. It uses the writer's connection, so it sees each commit at once.
 
 use reidd_core::learning::{KeptTrack, TrackMeans};
+use reidd_core::presence::Saved;
 use reidd_vision::model::Calibration;
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{Store, corrections, embeddings, learning, ownership, reader, tags};
+use super::{Store, corrections, embeddings, learning, ownership, presence, reader, tags};
 use crate::domain::{EventId, IdentityId, Skew, TrackKey};
 use crate::engine::{
     KeyMark, PastPage, Placing, ReadError, Stored, StoredLearning, StoredTrack, Times, Undoable,
@@ -47,6 +48,10 @@ impl Stored for Store {
         calibration: &Calibration,
     ) -> Result<Result<Matcher, RestoreError>, ReadError> {
         self.read(|db| reader::matcher(db, settings, calibration))
+    }
+
+    fn presence(&self) -> Result<Saved, ReadError> {
+        self.read(presence::read)
     }
 
     fn spooled_bytes(&self) -> Result<u64, ReadError> {

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{Reader, StoreError, still, tags};
+use super::{Reader, StoreError, place_totals, presence, still, tags};
 use crate::domain::{CameraId, IdentityId, Timestamp, TrackKey};
 use crate::identity::CountEvidence;
-use crate::report::{Count, Estimator, Move, Sighting, Stay, Tally, Visit};
+use crate::report::{Count, Estimator, Move, Needs, Sighting, Stay, Tally, Visit};
 
 /// A sum below this is rounding error, left after a figure was added and then subtracted.
 const ROUNDING: f64 = 1e-9;
@@ -72,6 +72,7 @@ pub fn set_count_evidence(
 pub fn add(db: &Connection, identity: IdentityId, visit: &Visit) -> rusqlite::Result<()> {
     db.prepare_cached("INSERT OR REPLACE INTO counted VALUES (?, ?, ?, ?)")?
         .execute(params![identity, visit.zone, visit.tags, Estimator::LATEST])?;
+    place_totals::write(db, visit, &presence::passages(db, identity)?, 1)?;
     write(db, visit, 1)
 }
 
@@ -92,6 +93,7 @@ pub fn take_out(db: &Connection, identity: IdentityId) -> rusqlite::Result<()> {
         estimator: Estimator::version(version).unwrap_or(visit.estimator),
         ..visit
     };
+    place_totals::write(db, &visit, &presence::passages(db, identity)?, -1)?;
     write(db, &visit, -1)?;
     // A row of zeroes would still show that someone was there. A row below zero is of a quarter that
     // retention had dropped.
@@ -231,24 +233,41 @@ impl Reader {
     /// them.
     pub fn tally(&self, tally: &mut Tally, zones: &Zones) -> Result<(), StoreError> {
         self.read(|db| {
-            let views = tally.views();
-            for camera in &views {
-                read_stays(db, camera, tally)?;
+            let needs = tally.needs();
+            match &needs {
+                Needs::Stays(views) => {
+                    (views.iter()).try_for_each(|camera| read_stays(db, camera, tally))?
+                }
+                Needs::Moves => read_moves(db, tally)?,
+                Needs::AreaStays(area) => place_totals::read_area_stays(db, area, tally)?,
+                Needs::Crossings => place_totals::read_crossings(db, tally)?,
+                Needs::Occupancy(scope) => return place_totals::read_occupancy(db, scope, tally),
             }
-            if views.is_empty() {
-                read_moves(db, tally)?;
-            }
+            let needs_passages = matches!(needs, Needs::AreaStays(_) | Needs::Crossings);
             let mut uncounted = db.prepare_cached(
                 "SELECT id FROM identities WHERE state = 'live' AND last_seen >= ?
                  UNION ALL SELECT identity FROM departed WHERE expired IS NULL",
             )?;
             for identity in uncounted.query_map([tally.quarters().start], |row| row.get(0))? {
-                if let Some(visit) = visit(db, identity?, zones)? {
-                    tally.add_visit(&visit);
+                let (identity, mut passages) = (identity?, Vec::new());
+                if needs_passages {
+                    passages = presence::passages(db, identity)?;
+                    if passages.is_empty() {
+                        continue;
+                    }
+                }
+                if let Some(visit) = visit(db, identity, zones)? {
+                    tally.add_visit(&visit, &passages);
                 }
             }
             Ok(())
         })
+    }
+
+    /// Whether the totals know of an area, which may since have been removed.
+    pub fn has_counted_area(&self, area: &str) -> Result<bool, StoreError> {
+        let sql = "SELECT 1 FROM occupancy WHERE scope = 'area ' || ?";
+        self.read(|db| db.prepare_cached(sql)?.exists([area]))
     }
 
     /// Whether the totals know of a camera, which may since have been removed.

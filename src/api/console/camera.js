@@ -11,6 +11,7 @@ import { linkTable } from "./links.js";
 import { badge, cameraName, empty, facts, note, notice, panel, refusals } from "./parts.js";
 import { accuracy } from "./quality.js";
 import { sighting } from "./rows.js";
+import { viewfinder } from "./viewfinder.js";
 import { clock, count, percent, span } from "./words.js";
 
 /** A delay or a clock's lead of less than this is not worth a remark. */
@@ -54,6 +55,7 @@ export function camera(id) {
   const [heading, since, counts] = [h("div", { class: "heading" }), note(), h("div")];
   const [sightings, nothing] = [h("ul", { class: "sightings" }), h("div")];
   const [trouble, shares] = [h("div"), h("div")];
+  const picture = viewfinder(id);
   const more = h(
     "div",
     { class: "actions" },
@@ -67,6 +69,7 @@ export function camera(id) {
   ];
   const page = [
     h("div", {}, h("div", { class: "title" }, heading, more), trouble),
+    picture.root,
     h(
       "div",
       { class: "columns even" },
@@ -98,11 +101,12 @@ export function camera(id) {
       show(trouble, ...notices.map(({ message }) => notice("warn", "Needs a look", message)));
       show(shares, quality && accuracy(quality, status.quality.site));
       show(root, ...page);
-      /** @type {[TrackPage, void, void]} */
+      /** @type {[TrackPage, void, void, void]} */
       const [{ tracks }] = await Promise.all([
         ask("tracks", { camera: id, order: "time", limit: 6 }),
         graph.update(status, id),
         links.update(),
+        picture.update(site),
       ]);
       show(sightings, ...tracks.map((track) => sighting(track, site)));
       show(nothing, tracks.length === 0 && empty("None yet", "Each pass shows up here."));

@@ -7,6 +7,7 @@ import { h, show } from "./dom.js";
 import { cameraGraph } from "./graph.js";
 import { health, lastCrop } from "./health.js";
 import { linkTable } from "./links.js";
+import { hasWords } from "./names.js";
 import { badge, cameraLink, empty, field, note, panel, refusals, table } from "./parts.js";
 import { accuracy, learningBadge, learningFacts } from "./quality.js";
 import { count, several } from "./words.js";
@@ -17,15 +18,13 @@ const URGENCY = { bad: 0, warn: 1, good: 2, plain: 2 };
 const USUAL_LAG = 100;
 
 /**
- * The cameras whose name, zone, feed or state has the text sought, those in trouble first.
+ * The cameras whose name, zone, feed or state have the words sought, those in trouble first.
  * @param {Status} status
  * @param {string} sought
  */
 function select({ cameras, now }, sought) {
   const fits = (/** @type {Camera} */ camera) =>
-    [camera.id, camera.zone, camera.feed, health(camera, now)[1]].some((text) =>
-      text?.toLowerCase().includes(sought.trim().toLowerCase()),
-    );
+    hasWords([camera.id, camera.zone, camera.feed, health(camera, now)[1]].join(" "), sought);
   const urgency = (/** @type {Camera} */ camera) => URGENCY[health(camera, now)[0]];
   return cameras.filter(fits).toSorted((a, b) => urgency(a) - urgency(b));
 }

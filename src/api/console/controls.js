@@ -3,8 +3,8 @@
 import { address, amend, parameter } from "./address.js";
 import { button, h, show } from "./dom.js";
 import { refresh } from "./loop.js";
+import { shorten } from "./names.js";
 import { cameraName, field } from "./parts.js";
-import { shorten } from "./words.js";
 
 const LONGEST_OPTION = 48;
 

@@ -2,7 +2,7 @@
 
 /** @import {Child} from "./dom.js" */
 /** @import {Correction, Identity, Site, Track} from "./types.js" */
-import { ask, explain, post, Refusal } from "./daemon.js";
+import { ask, explain, lookUp, post, Refusal } from "./daemon.js";
 import { confirm } from "./dialog.js";
 import { button, h } from "./dom.js";
 import { refresh } from "./loop.js";
@@ -20,6 +20,12 @@ export const correctionsMade = () => made;
 
 export function discardUndo() {
   outcome = undefined;
+}
+
+export async function discardUndoIfErased() {
+  const shown = outcome;
+  const id = shown?.querySelector(".identity")?.textContent;
+  if (id && !(await lookUp(`identities/${id}`)) && shown === outcome) discardUndo();
 }
 
 /**
@@ -98,6 +104,7 @@ export function notThisPerson(track) {
   const text = "It is taken out of the journey, as someone new. reidd will not put it back.";
   const question = () =>
     confirm("Is this sighting someone else?", [exhibitOf(track), h("p", {}, text)], {
+      about: [track.identity],
       label: "Take it out",
       act,
     });
@@ -119,7 +126,11 @@ export async function askToJoin(id, otherId) {
   const act = async () =>
     offerUndo(await post(`identities/${into}/merge`, { from, as_of: latest }));
   const text = h("p", {}, "Their journeys become one, and reidd will not part them again.");
-  confirm("Are these the same person?", [exhibit(...both), text], { label: "Join them", act });
+  confirm("Are these the same person?", [exhibit(...both), text], {
+    about: both.map((one) => one.id),
+    label: "Join them",
+    act,
+  });
 }
 
 /**

@@ -1,18 +1,29 @@
 // Asking before something is done. At most one question is open.
 
 /** @import {Child} from "./dom.js" */
-import { explain } from "./daemon.js";
-import { button, h, show } from "./dom.js";
+import { lookUp } from "./daemon.js";
+import { button, h } from "./dom.js";
+import { showFailure } from "./failure.js";
+
+/** @type {string[]} The ids of those whom the open question is about. */
+let subjects = [];
 
 export const closeDialog = () => document.querySelector("dialog")?.remove();
+
+export async function closeDialogIfErased() {
+  const asked = subjects;
+  const found = await Promise.all(asked.map((id) => lookUp(`identities/${id}`)));
+  if (asked === subjects && found.includes(undefined)) closeDialog();
+}
 
 /**
  * If `act` fails, the dialog stays open and says why.
  * @param {string} title
  * @param {Child[]} body
- * @param {{label: string, danger?: boolean, act: () => Promise<void>}} answer
+ * @param {{about: string[], label: string, danger?: boolean, act: () => Promise<void>}} answer
  */
-export function confirm(title, body, { label, danger, act }) {
+export function confirm(title, body, { about, label, danger, act }) {
+  subjects = about;
   const failure = h("p", { class: "failure", role: "alert" });
   const agree = h("button", { type: "submit", class: danger && "danger" }, label);
   const cancel = button("Cancel", () => dialog.close(), { autofocus: true });
@@ -26,7 +37,7 @@ export function confirm(title, body, { label, danger, act }) {
       await act();
       dialog.close();
     } catch (error) {
-      show(failure, explain(error));
+      showFailure(failure, error);
       agree.disabled = false;
     }
   });

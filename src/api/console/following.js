@@ -1,67 +1,104 @@
-// A notice for each new sighting of someone tagged `follow`. It is drawn from the identity as it
-// now is, so it goes if they are erased, expire or lose the tag.
+// A notice for each new sighting of someone tagged `follow`. It stays until it is dismissed, even
+// through a reload or their expiry, and goes if they are erased or lose the tag.
 
-/** @import {EventPage, Identity, IdentityPage, Site, Status} from "./types.js" */
-import { ask } from "./daemon.js";
+/** @import {Event, EventPage, Identity, IdentityPage, Site, Status, Track} from "./types.js" */
+import { ask, lookUp } from "./daemon.js";
 import { button, h } from "./dom.js";
 import { refresh } from "./loop.js";
-import { cameraName, identityLink, notice, time } from "./parts.js";
+import { cameraName, notice, sightingLink, time } from "./parts.js";
 import { thumbnail } from "./thumbnail.js";
 
 const TAG = "follow";
 const MOST_SHOWN = 3;
-const SIGHTINGS = ["matched", "reassigned", "merged"].map((type) => `reidd.identity.${type}`);
+const MOST_KEPT = 20;
+const SIGHTINGS = "identity.matched,identity.reassigned,identity.merged";
+const STORAGE_KEY = "reidd-following";
 
-/** @type {string | undefined} The last event that has been allowed for. */
-let cursor;
-/** @type {Identity[]} */
-let followed = [];
-/** @type {Set<string>} Those whose notice has not been dismissed. */
-const raised = new Set();
+/**
+ * What lasts as long as the tab: the store, the last event that has been read, and the track keys of
+ * the unread notices, newest first.
+ * @typedef {{store?: string, cursor?: string, keys: string[]}} Progress
+ */
 
-export function discardFollowing() {
-  [cursor, followed] = [undefined, []];
-  raised.clear();
+/** @type {Progress} */
+let progress = JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? '{"keys":[]}');
+/** @type {Track[] | undefined} The tracks of `progress.keys`, once they have been looked up. */
+let unread;
+
+/** @param {Partial<Progress>} change */
+function save(change) {
+  progress = { ...progress, ...change };
+  unread = unread?.filter((track) => progress.keys.includes(track.track_key));
+  sessionStorage.setItem(STORAGE_KEY, JSON.stringify(progress));
+}
+
+export const discardFollowing = () => save({ cursor: undefined, keys: [] });
+
+/**
+ * The key of the track that the matcher gave to someone followed, if that is what an event says.
+ * @param {Event} event
+ * @returns {Promise<string | undefined>}
+ */
+async function sightingIn({ subject, data }) {
+  if (!data?.tags?.includes(TAG) || data.by || data.from === subject) return undefined;
+  if (data.track_key) return data.track_key;
+  /** @type {Identity | undefined} A merge names no track. */
+  const identity = await lookUp(`identities/${subject}`);
+  return identity?.tracks.at(-1)?.track_key;
 }
 
 /**
- * Whether the matcher has given someone a sighting since `after`, while they had the tag.
- * @param {string} id
- * @param {string} after
+ * The newest first.
+ * @param {string} cursor
+ * @param {string} latest
  */
-async function wasSeen(id, after) {
-  /** @type {EventPage} */
-  const { events } = await ask("events", { identity: id, after, limit: 1000 });
-  return events.some(
-    ({ type, subject, data }) =>
-      SIGHTINGS.includes(type) && subject === id && data?.tags?.includes(TAG) && !data.by,
-  );
+async function sightingsSince(cursor, latest) {
+  /** @type {IdentityPage} */
+  const { identities } = await ask("identities", { tag: TAG, limit: 1 });
+  const keys = [];
+  for (let after = cursor; identities.length > 0 && after < latest; ) {
+    /** @type {EventPage} */
+    const { events, next } = await ask("events", { type: SIGHTINGS, after, limit: 1000 });
+    // A later event is left for the next call.
+    const read = events.filter(({ id }) => id <= latest);
+    keys.push(...(await Promise.all(read.map(sightingIn))));
+    after = next;
+  }
+  return keys.filter((key) => key !== undefined).reverse();
+}
+
+/**
+ * A track, unless it has been erased or is no longer of someone followed. Tags go with an expiry.
+ * @param {string} key
+ */
+async function stillFollowed(key) {
+  /** @type {Track | undefined} */
+  const track = await lookUp(`tracks/${key}`);
+  /** @type {Identity | undefined} */
+  const identity = track && (await lookUp(`identities/${track.identity}`));
+  return track && (identity?.state === "expired" || identity?.tags.includes(TAG)) ? [track] : [];
 }
 
 /**
  * @param {Status} status
  * @param {Site} site
  */
-export async function watchFollowed({ last_event: latest }, site) {
-  if (!site.tags.includes(TAG)) return discardFollowing();
-  if (latest === cursor) return;
-  /** @type {IdentityPage} */
-  const { identities } = await ask("identities", { tag: TAG });
-  const keys = (/** @type {Identity} */ { tracks }) => tracks.map((t) => t.track_key).join();
-  const unchanged = new Set(followed.map(keys));
-  for (const identity of identities.filter((one) => !unchanged.has(keys(one)))) {
-    if (cursor && (await wasSeen(identity.id, cursor))) raised.add(identity.id);
-  }
-  for (const id of raised) if (!identities.some((one) => one.id === id)) raised.delete(id);
-  [cursor, followed] = [latest, identities];
+export async function watchFollowed({ last_event: latest, store }, site) {
+  if (!site.tags.includes(TAG) || store !== progress.store) discardFollowing();
+  if (unread && latest === progress.cursor) return;
+  const fresh = await sightingsSince(progress.cursor ?? latest, latest);
+  const keys = [...new Set([...fresh, ...progress.keys])].slice(0, MOST_KEPT);
+  const tracks = (await Promise.all(keys.map(stillFollowed))).flat();
+  // One may have been dismissed meanwhile. Each person has one notice, of their newest sighting.
+  const kept = tracks.filter(({ track_key: key }) => [...fresh, ...progress.keys].includes(key));
+  unread = kept.filter((track) => kept.find((one) => one.identity === track.identity) === track);
+  save({ store, cursor: latest, keys: unread.map((track) => track.track_key) });
 }
 
-/** @param {Identity} identity */
-function sightingNotice({ id, tracks }) {
-  const track = tracks.at(-1);
-  if (!track) return [];
+/** @param {Track} track */
+function sightingNotice(track) {
   const dismiss = () => {
-    raised.delete(id);
+    save({ keys: progress.keys.filter((key) => key !== track.track_key) });
     refresh();
   };
   const where = [" was seen at ", cameraName(track.camera), " at ", time(track.first)];
@@ -69,14 +106,10 @@ function sightingNotice({ id, tracks }) {
     "tag",
     "Following",
     thumbnail(track),
-    h("span", {}, identityLink(id, `followed ${id}`), ...where),
-    button("Dismiss", dismiss, { class: "small", "data-key": `dismiss ${id}` }),
+    h("span", {}, sightingLink(track), ...where),
+    button("Dismiss", dismiss, { class: "small", "data-key": `dismiss ${track.track_key}` }),
   );
 }
 
-/** The most recently active come first, and the rest show as those are dismissed. */
-export const followingNotices = () =>
-  followed
-    .filter(({ id }) => raised.has(id))
-    .slice(0, MOST_SHOWN)
-    .flatMap(sightingNotice);
+/** The newest come first, and the rest show as those are dismissed. */
+export const followingNotices = () => (unread ?? []).slice(0, MOST_SHOWN).map(sightingNotice);

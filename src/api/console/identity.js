@@ -1,7 +1,7 @@
 // One identity: its way across the cameras, the evidence for each step, and what can be done.
 
 /** @import {Erasure, Identity, MadeCorrection, Site, Track, View} from "./types.js" */
-import { href } from "./address.js";
+import { href, parameter } from "./address.js";
 import {
   askToJoin,
   mayCorrect,
@@ -10,9 +10,10 @@ import {
   setTag,
   undoButton,
 } from "./corrections.js";
-import { ask, download, explain, Refusal } from "./daemon.js";
+import { ask, download, Refusal } from "./daemon.js";
 import { confirm } from "./dialog.js";
 import { button, h, show } from "./dom.js";
+import { showFailure } from "./failure.js";
 import { refresh } from "./loop.js";
 import * as parts from "./parts.js";
 import { badge, cameraLink, cameraName, empty, note, panel, time } from "./parts.js";
@@ -22,6 +23,13 @@ import { timeline } from "./timeline.js";
 import { percent, secondsBetween, several, span } from "./words.js";
 
 const LEAST_RIVAL = 0.01;
+/** @type {Record<string, string>} */
+const WHY_EXPIRED = {
+  retention: "it had not been seen for as long as gallery.retention",
+  max_age: "it had reached gallery.max_age",
+  capacity: "the gallery was full",
+  model_changed: "the model was changed",
+};
 
 /**
  * The odds of a step. A sighting that began an identity has none of being new once an earlier one
@@ -64,7 +72,7 @@ function step(track, identity, site) {
   const correctable = mayCorrect(site, identity);
   return h(
     "li",
-    { class: "step" },
+    { class: "step", "aria-current": track.track_key === parameter("track") && "true" },
     thumbnail(track),
     h(
       "div",
@@ -97,7 +105,7 @@ function step(track, identity, site) {
  * @param {string} asked
  */
 function summary(identity, asked) {
-  const { id, tracks, track_count: total } = identity;
+  const { id, tracks, track_count: total, ended, reason } = identity;
   const cameras = new Set(tracks.map((track) => track.camera)).size;
   const stay = span(secondsBetween(identity.first_seen, identity.last_seen));
   return [
@@ -105,6 +113,7 @@ function summary(identity, asked) {
     identity.state === "live" ? badge("good", "in the gallery") : badge("plain", "expired"),
     ...tags(identity),
     note(`${several(total, "sighting")} on ${several(cameras, "camera")} over ${stay}`),
+    ended && note("Expired at ", time(ended), `, because ${WHY_EXPIRED[reason ?? ""]}`),
     id !== asked.toLowerCase() && note(`${asked} was merged into this identity`),
     total > tracks.length && note(`The latest ${tracks.length} are shown; an export has all`),
   ];
@@ -131,6 +140,7 @@ function askWhomToJoin({ id, tracks }) {
   const hint = h("p", {}, h("a", { href: search }, "Or pick from those who look alike"));
   const act = () => askToJoin(id, other.value.trim());
   confirm("Same person as whom?", [parts.field("Their id", other), hint], {
+    about: [id],
     label: "Compare",
     act,
   });
@@ -163,7 +173,7 @@ export function identity(asked) {
   /** @param {() => Promise<unknown>} act */
   const attempt = (act) => () => {
     show(failure);
-    act().then(refresh, (error) => show(failure, explain(error)));
+    act().then(refresh, (error) => showFailure(failure, error));
   };
 
   /**
@@ -184,7 +194,7 @@ export function identity(asked) {
       dismiss(`${erasure.identity} is forgotten`, erasure.note);
       refresh();
     };
-    const answer = { label: "Forget for good", danger: true, act };
+    const answer = { about: [shown.id], label: "Forget for good", danger: true, act };
     confirm("Forget this person?", [whom, h("p", {}, text)], answer);
   }
 
@@ -218,6 +228,7 @@ export function identity(asked) {
   return {
     title: `Identity ${asked}`,
     root,
+    reveal: () => steps.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" }),
     async update(_, site) {
       try {
         if (!erased) shown = await ask(path);

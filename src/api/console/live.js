@@ -10,11 +10,12 @@ import { health } from "./health.js";
 import { refresh } from "./loop.js";
 import { empty, figure, panel } from "./parts.js";
 import { journey, sighting } from "./rows.js";
-import { count, secondsBetween } from "./words.js";
+import { count, isolated, secondsBetween } from "./words.js";
 
 /** Rows stay put for this long after a mouse moves over them, so that they can be clicked. */
 const STEADY_MILLIS = 1500;
 const RATE_SECONDS = 20;
+const MOST_AREAS = 3;
 
 /** @typedef {{identities: Identity[], tracks: Track[]}} Rows */
 
@@ -45,7 +46,7 @@ function overview() {
   let totals = [];
 
   /** @param {Status} status */
-  function update({ cameras, events, identities, now }) {
+  function update({ cameras, identities, in_view: inView, now }) {
     const crops = cameras.reduce((sum, { accepted }) => sum + accepted, 0);
     const recent = totals.filter((then) => secondsBetween(then.now, now) < RATE_SECONDS);
     totals = [...recent.filter((then) => then.crops <= crops), { now, crops }];
@@ -54,10 +55,12 @@ function overview() {
     const tones = cameras.map((camera) => health(camera, now)[0]);
     const working = tones.filter((tone) => tone === "good").length;
     const trouble = ["bad", "warn"].find((worst) => tones.some((tone) => tone === worst));
+    const occupied = inView.areas.filter(({ people }) => people > 0).slice(0, MOST_AREAS);
+    const areas = occupied.map(({ id, people }) => `${count(people)} in ${isolated(id)}`);
     show(
       root,
-      figure("In the gallery", count(identities)),
-      figure("Matches since start", count(events["reidd.identity.matched"] ?? 0)),
+      figure("In view now", count(inView.people), "", areas.join(" · ")),
+      figure("Seen lately", count(identities), "", "identities in the gallery"),
       figure("Crops a second", elapsed >= 1 ? ((crops - then.crops) / elapsed).toFixed(1) : "–"),
       figure("Cameras in order", `${count(working)} of ${count(cameras.length)}`, trouble),
     );

@@ -5,16 +5,18 @@
 import { address, discardMemories, memory, parameter } from "./address.js";
 import { camera } from "./camera.js";
 import { cameras } from "./cameras.js";
-import { discardUndo, undoNotice } from "./corrections.js";
+import { discardUndo, discardUndoIfErased, undoNotice } from "./corrections.js";
 import { ask, erasures, hasToken, Refusal, useToken } from "./daemon.js";
-import { closeDialog } from "./dialog.js";
-import { show } from "./dom.js";
+import { closeDialog, closeDialogIfErased } from "./dialog.js";
+import { h, show } from "./dom.js";
+import { clearOutages } from "./failure.js";
 import { discardFollowing, followingNotices, watchFollowed } from "./following.js";
 import { askStatus } from "./health.js";
 import { history } from "./history.js";
 import { identity } from "./identity.js";
 import { live } from "./live.js";
 import { keepUpdating, refresh } from "./loop.js";
+import { useNames } from "./names.js";
 import { notice } from "./parts.js";
 import { reports } from "./reports.js";
 import { search } from "./search.js";
@@ -66,15 +68,11 @@ function showLink(tone, text) {
   signOut.hidden = !hasToken();
 }
 
-function discardPeople() {
+function startAfresh() {
+  view = undefined;
   discardPictures();
   discardUndo();
   closeDialog();
-}
-
-function startAfresh() {
-  view = undefined;
-  discardPeople();
   discardMemories();
   discardFollowing();
 }
@@ -99,14 +97,20 @@ function signIn(why) {
 
 /**
  * Drops what no longer holds. A restored store gives its track keys to other people.
- * @param {Status} before
+ * @param {Status | undefined} before
  * @param {Status} status
  */
-function catchUp(before, status) {
-  const names = (/** @type {Status} */ { cameras }) => cameras.map(({ id }) => id).join("\n");
-  if (status.store !== before.store) startAfresh();
-  if (erasures(status) !== erasures(before)) discardPeople();
-  if (names(status) !== names(before)) view = undefined;
+async function catchUp(before, status) {
+  const names = status.cameras.map(({ id }) => id);
+  if (names.join("\n") !== before?.cameras.map(({ id }) => id).join("\n")) {
+    useNames(names);
+    view = undefined;
+  }
+  if (before && status.store !== before.store) startAfresh();
+  if (before && erasures(status) !== erasures(before)) {
+    discardPictures();
+    await Promise.all([closeDialogIfErased(), discardUndoIfErased()]);
+  }
 }
 
 /**
@@ -145,7 +149,7 @@ async function update() {
   /** @type {[Status, Site]} */
   const [status, site] = await Promise.all([askStatus(), ask("site")]);
   if (signingIn) return;
-  if (known) catchUp(known, status);
+  await catchUp(known, status);
   known = status;
   const isNew = !view?.root.isConnected;
   view ??= open(status, site);
@@ -158,8 +162,10 @@ async function update() {
     main.replaceChildren(current.root);
     if (lastHeard) main.focus({ preventScroll: true });
     scrollTo(0, remembered.scroll ?? 0);
+    if (remembered.scroll === undefined) current.reveal?.();
   }
   lastHeard = Date.now();
+  if (status.faults.length === 0) clearOutages();
   showState(status, refusal);
   const sightings = followingNotices();
   show(alerts, ...sightings, undoNotice());
@@ -178,7 +184,9 @@ function fail(error) {
   const age = lastHeard ? ` What you see is from ${clock(lastHeard)}.` : "";
   showLink("bad", "Disconnected");
   main.classList.add("stale");
-  show(notices, notice("bad", "No answer from reidd", `${cause}. This page keeps trying.${age}`));
+  const text = h("span", {}, `${cause}. This page keeps trying.${age}`);
+  show(notices);
+  show(alerts, notice("bad", "No answer from reidd", text), ...followingNotices(), undoNotice());
 }
 
 // A view is drawn after the browser would scroll it, so this file does that.

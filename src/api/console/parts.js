@@ -1,10 +1,11 @@
 // Pieces that several views share.
 
 /** @import {Child} from "./dom.js" */
-/** @import {Tone} from "./types.js" */
+/** @import {Tone, Track} from "./types.js" */
 import { href } from "./address.js";
 import { h } from "./dom.js";
-import { clock, count, shorten, spaced } from "./words.js";
+import { shorten } from "./names.js";
+import { clock, count, spaced } from "./words.js";
 
 /**
  * Ids are random, so their first digits make a fair colour.
@@ -18,6 +19,16 @@ export const hue = (id) => Number.parseInt(id.slice(0, 4), 36) % 360;
  */
 export const identityLink = (id, key = id) =>
   h("a", { class: "identity", href: `#/identity/${id}`, "--hue": hue(id), "data-key": key }, id);
+
+/**
+ * A link to a track's identity, which marks that track in the journey.
+ * @param {Track} track
+ */
+export function sightingLink({ identity, track_key: key }) {
+  const link = identityLink(identity, key);
+  link.href = href(`identity/${identity}`, { track: key });
+  return link;
+}
 
 /**
  * Set apart, so that a name written from right to left does not turn the words around it.

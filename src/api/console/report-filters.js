@@ -12,7 +12,13 @@ import { secondsBetween } from "./words.js";
 const DAY_SECONDS = 86400;
 /** @type {Record<string, string>} */
 const LENGTHS = { "15m": "15 minutes", "1h": "Hour", "1d": "Day", "1w": "Week", "1mo": "Month" };
-const SHORTCUTS = { Today: 1, "7 days": 7, "30 days": 30, "12 months": 365 };
+/** @type {Record<string, [number, number]>} The first and last day, counted from today. */
+const SHORTCUTS = {
+  Yesterday: [-1, -1],
+  "7 days": [-6, 0],
+  "30 days": [-29, 0],
+  "12 months": [-364, 0],
+};
 
 /**
  * @param {string} date As in `2024-05-06`.
@@ -49,9 +55,8 @@ function fitting(days) {
  * @param {Site} site
  */
 export function reportFilters(status, site) {
-  const day = today(status.now, site.timezone);
+  let day = "";
   const [from, to] = [dateInput("From"), dateInput("To")];
-  [from.value, to.value] = [parameter("from") || day, parameter("to") || day];
   const failure = h("p", { class: "failure", role: "alert" });
   const shortcuts = h("div", { class: "shortcuts" });
   const every = choice("every", "To fit", Object.keys(LENGTHS), (key) => LENGTHS[key] ?? key);
@@ -70,18 +75,34 @@ export function reportFilters(status, site) {
     field("To", to),
     field("By", every),
     field("Camera", cameraChoice(status.cameras)),
+    site.areas.length > 0 && field("Area", choice("area", "Everywhere", site.areas)),
     site.zones.length > 0 && field("Zone", choice("zone", "All zones", site.zones)),
     site.tags.includes("staff") && field("Staff", staff),
     failure,
   );
 
+  /**
+   * With no dates in the address, the report is of today, whenever that is.
+   * @param {string} now
+   */
+  function follow(now) {
+    if (day !== today(now, site.timezone)) {
+      day = today(now, site.timezone);
+      [from.value, to.value] = [parameter("from") || day, parameter("to") || day];
+    }
+    /** @type {(label: string, first?: string, last?: string) => HTMLElement} */
+    const link = (label, first, last) => {
+      const dates = { from: first, to: last, every: undefined };
+      return h("a", { href: href("reports", dates, address().query) }, label);
+    };
+    const earlier = Object.entries(SHORTCUTS).map(([label, [first, last]]) =>
+      link(label, later(day, first), later(day, last)),
+    );
+    show(shortcuts, link("Today"), ...earlier);
+  }
+
   /** The query for the daemon. If the dates make no sense there is none, and the control says why. */
   function read() {
-    const links = Object.entries(SHORTCUTS).map(([label, days]) => {
-      const dates = { from: later(day, 1 - days), to: day, every: undefined };
-      return h("a", { href: href("reports", dates, address().query) }, label);
-    });
-    show(shortcuts, ...links);
     const isWhole = from.validity.valid && to.validity.valid;
     const fault = isWhole ? from.value > to.value && BACKWARDS : BAD_DATE;
     show(failure, fault);
@@ -92,9 +113,10 @@ export function reportFilters(status, site) {
       until,
       every: parameter("every") || fitting(secondsBetween(since, until) / DAY_SECONDS),
       camera: parameter("camera"),
+      area: parameter("area"),
       zone: parameter("zone"),
       without_tag: parameter("staff") ? "none" : "",
     };
   }
-  return { root, shortcuts, read };
+  return { root, shortcuts, follow, read };
 }

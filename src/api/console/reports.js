@@ -1,59 +1,38 @@
-// Reports: how many came, how long they stayed, and which way they went.
+// Reports: how many came, how long they stayed, which way they went, and how many at once.
 
 /** @import {Query} from "./daemon.js" */
 /** @import {Dwell, Routes, Site, Status, View, Visitors} from "./types.js" */
 import { barChart } from "./bars.js";
+import { correctionsMade } from "./corrections.js";
 import { ask, download, explain } from "./daemon.js";
 import { button, h, show } from "./dom.js";
+import { isOutage, showFailure } from "./failure.js";
 import { flow } from "./flow.js";
 import { cameraLink, empty, figure, note, panel, table, way } from "./parts.js";
 import { reportFilters } from "./report-filters.js";
+import { periodNames } from "./report-periods.js";
+import { crossings, occupancy } from "./report-places.js";
 import { count, percent, roundSpan, several, span } from "./words.js";
 
 /** A report may take a while to make, and changes slowly. */
 const FRESH_MILLIS = 15 * 1000;
+/** Any of these may be an operator's doing, so after one a report is stale sooner. */
+const REVISIONS = ["tagged", "erased", "merged", "unmerged", "reassigned"];
+const REVISED_MILLIS = 2 * 1000;
 const MOST_ROUTES = 12;
 const MOST_DOORS = 8;
 
 /** @param {number} people */
 const whole = (people) => count(Math.round(people));
 
-/**
- * A period's start, on the site's own clock.
- * @param {string} start RFC 3339, with the site's offset.
- * @param {Intl.DateTimeFormatOptions} parts
- */
-const onSite = (start, parts) =>
-  new Date(`${start.slice(0, 19)}Z`).toLocaleString(undefined, {
-    ...parts,
-    timeZone: "UTC",
-    hourCycle: "h23",
-  });
-
-/**
- * Which parts of a date tell a report's periods apart.
- * @param {Visitors} report
- * @returns {Intl.DateTimeFormatOptions}
- */
-function partsOfDate({ every, periods }) {
-  if (every.endsWith("mo")) return { month: "short", year: "numeric" };
-  if (/[dw]$/.test(every)) return { day: "numeric", month: "short" };
-  const isOneDay = periods[0]?.start.slice(0, 10) === periods.at(-1)?.start.slice(0, 10);
-  return {
-    ...(!isOneDay && { day: "numeric", month: "short" }),
-    hour: "2-digit",
-    minute: "2-digit",
-  };
-}
-
 const noOne = () => empty("No one was seen", "Try other days, or another camera.");
 
 /** @param {Visitors} report */
 function visitors(report) {
   if (report.total.identities === 0) return [noOne()];
-  const parts = partsOfDate(report);
+  const name = periodNames(report);
   const bars = report.periods.map(({ start, people, low, high }) => {
-    const tick = onSite(start, parts);
+    const tick = name(start);
     const title = `${tick}: about ${whole(people)}, likely ${whole(low)} to ${whole(high)}`;
     return { tick, title, value: people, range: /** @type {[number, number]} */ ([low, high]) };
   });
@@ -64,13 +43,17 @@ function visitors(report) {
 }
 
 /** @param {Dwell} report */
-function dwell({ total, histogram }) {
+function dwell({ total, histogram, camera, area }) {
   if (total.identities === 0) return [noOne()];
   const bars = histogram.map(({ from_seconds: from, to_seconds: to, people }) => {
     const stay = to === null ? `Over ${roundSpan(from)}` : `${roundSpan(from)} to ${roundSpan(to)}`;
     return { tick: roundSpan(from), title: `${stay}: about ${whole(people)}`, value: people };
   });
-  const key = note("People, by the time from their first sighting to their last.");
+  const key = note(
+    camera || area
+      ? `People, by the time that they spent there: ${span(total.total_seconds)} in all.`
+      : "People, by the time from their first sighting to their last.",
+  );
   return [
     barChart("People by length of stay", bars, bars.length),
     h("p", { class: "remark" }, key),
@@ -138,6 +121,19 @@ function headlines({ total: people }, { total: stays }, { total: moves }) {
 }
 
 /**
+ * The filters that one report takes.
+ * @param {string} name
+ * @param {Query} query
+ * @returns {Query}
+ */
+function narrowed(name, { camera, area, zone, ...rest }) {
+  if (name === "crossings") return { ...rest, zone };
+  const place = area ? { area } : { camera };
+  if (name === "occupancy") return { ...rest, ...place };
+  return { ...rest, zone, ...(name === "dwell" ? place : { camera }) };
+}
+
+/**
  * @param {Status} status
  * @param {Site} site
  * @returns {View}
@@ -146,20 +142,23 @@ export function reports(status, site) {
   const filters = reportFilters(status, site);
   const [figures, message] = [h("ul", { class: "figures" }), h("div", { class: "panel" })];
   const [people, stays, moves, ends] = [h("div"), h("div"), h("div"), h("div")];
-  const failure = h("p", { class: "failure", role: "alert" });
+  const [levels, lines] = [h("div"), h("div")];
   const body = h("div", { class: "stack" });
-  let [asked, askedAt] = ["", 0];
+  let [asked, askedAt, revisions] = ["", 0, ""];
 
   /** @param {string} name */
   function csv(name) {
+    const failure = h("p", { class: "failure", role: "alert" });
     const save = () => {
       const query = filters.read();
       show(failure);
       if (!query) return;
-      const saving = download(`${name}-${query.since}.csv`, `reports/${name}`, query, "text/csv");
-      saving.catch((error) => show(failure, explain(error)));
+      const file = `${name}-${query.since}.csv`;
+      const saving = download(file, `reports/${name}`, narrowed(name, query), "text/csv");
+      saving.catch((error) => showFailure(failure, error));
     };
-    return button("Download CSV", save, { "aria-label": `Download CSV of ${name}` });
+    const label = { "aria-label": `Download CSV of ${name}` };
+    return h("div", { class: "actions" }, failure, button("Download CSV", save, label));
   }
   const page = [
     figures,
@@ -170,6 +169,8 @@ export function reports(status, site) {
       panel("Length of stay", csv("dwell"), stays),
       panel("Where visits began and ended", null, ends),
     ),
+    site.lines.length > 0 && panel("Lines", csv("crossings"), lines),
+    panel("People in view", csv("occupancy"), levels),
     panel("Routes", csv("routes"), moves),
   ];
 
@@ -185,18 +186,26 @@ export function reports(status, site) {
   /** @param {Query} query */
   async function load(query) {
     const mine = asked;
-    const get = (/** @type {string} */ name) => ask(`reports/${name}`, query);
+    const get = (/** @type {string} */ name) => ask(`reports/${name}`, narrowed(name, query));
     try {
-      const all = await Promise.all([get("visitors"), get("dwell"), get("routes")]);
+      const [all, inView, crossed] = await Promise.all([
+        Promise.all([get("visitors"), get("dwell"), get("routes")]),
+        get("occupancy"),
+        site.lines.length > 0 && get("crossings"),
+      ]);
       if (mine !== asked) return;
       show(figures, ...headlines(...all));
       show(people, ...visitors(all[0]));
       show(stays, ...dwell(all[1]));
       show(moves, ...routes(all[2]), ...handovers(all[2]));
       show(ends, doors(all[2]));
+      show(levels, ...occupancy(inView));
+      show(lines, ...(crossed ? crossings(crossed) : []));
       show(body, ...page);
     } catch (error) {
-      if (mine === asked) say("No report", explain(error));
+      if (mine !== asked) return;
+      say("No report", explain(error));
+      if (isOutage(error)) askedAt = 0;
     }
   }
 
@@ -204,13 +213,17 @@ export function reports(status, site) {
   const heading = panel("Reports", filters.shortcuts, filters.root, zone);
   return {
     title: "Reports",
-    root: h("div", { class: "stack" }, heading, failure, body),
-    async update() {
+    root: h("div", { class: "stack" }, heading, body),
+    async update({ now, events }) {
+      filters.follow(now);
+      const counts = REVISIONS.map((type) => events[`reidd.identity.${type}`]);
+      const revised = [correctionsMade(), ...counts].join();
+      const lasts = revised === revisions ? FRESH_MILLIS : REVISED_MILLIS;
       const query = filters.read();
       const wanted = JSON.stringify(query ?? null);
-      if (wanted === asked && Date.now() - askedAt < FRESH_MILLIS) return;
+      if (wanted === asked && Date.now() - askedAt < lasts) return;
       if (wanted !== asked) say(query ? "Counting…" : "No report");
-      [asked, askedAt] = [wanted, Date.now()];
+      [asked, askedAt, revisions] = [wanted, Date.now(), revised];
       // The rest of the console does not wait for it.
       if (query) load(query);
     },

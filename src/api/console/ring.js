@@ -1,11 +1,12 @@
 // A small site's graph. Cameras stand on an ellipse, in the order of the configuration, so that
 // none moves as links are learnt.
 
-/** @import {Camera, LinkPage, Overlap, Status} from "./types.js" */
+/** @import {Camera, Link, LinkPage, Overlap, Status} from "./types.js" */
 import { href } from "./address.js";
 import { svg } from "./dom.js";
 import { health } from "./health.js";
-import { isolated, shorten, transitTime } from "./words.js";
+import { shorten } from "./names.js";
+import { isolated, transitTime } from "./words.js";
 
 const MOST_LINKS = 12;
 /** With more, their labels would cover each other. */
@@ -13,6 +14,9 @@ const MOST_LABELLED_OVERLAPS = 3;
 const LONGEST_NAME = 14;
 const WIDTH = 420;
 const HALF_HEIGHT = 14;
+/** The width of a box without its name, and of each letter. */
+const [PADDING, LETTER] = [26, 6.8];
+const COMPASS = "→↘↓↙←↖↑↗";
 
 /** @typedef {{camera: Camera, name: string, x: number, y: number, half: number}} Spot */
 
@@ -35,6 +39,38 @@ function arrowhead({ x, y, dx, dy }) {
 }
 
 /**
+ * A link's time, after an arrow that points its way.
+ * @param {Link} link
+ * @param {{dx: number, dy: number}} [way] It is needed only if the link back is drawn too.
+ */
+function timeOf({ median_seconds: seconds }, way) {
+  const text = seconds === null ? "stated" : transitTime(seconds);
+  if (!way) return text;
+  return `${COMPASS.at(Math.round((4 * Math.atan2(way.dy, way.dx)) / Math.PI))} ${text}`;
+}
+
+/**
+ * Each name is as long as fits beside the others of its row.
+ * @param {Camera[]} cameras
+ * @param {number} height
+ * @returns {Spot[]}
+ */
+function layOut(cameras, height) {
+  const centres = cameras.map((camera, place) => {
+    const angle = (Math.PI * (2 * place - 1)) / cameras.length - Math.PI / 2;
+    const x = WIDTH / 2 + (WIDTH / 2 - 62) * Math.cos(angle);
+    const y = height / 2 + (height / 2 - (cameras.length === 4 ? 4 : 28)) * Math.sin(angle);
+    return { camera, x, y };
+  });
+  return centres.map((own) => {
+    const row = centres.filter((one) => one !== own && Math.abs(one.y - own.y) < 2 * HALF_HEIGHT);
+    const room = row.map(({ x }) => Math.floor((Math.abs(x - own.x) - PADDING - 8) / LETTER));
+    const name = shorten(own.camera.id, Math.min(LONGEST_NAME, ...room));
+    return { ...own, name, half: (PADDING + LETTER * [...name].length) / 2 };
+  });
+}
+
+/**
  * Whether an overlap is of these two cameras. It is drawn in place of their links.
  * @param {Overlap} overlap
  * @param {string} one
@@ -52,15 +88,7 @@ export function ring({ cameras, now }, { links, overlaps }) {
     ({ from, to }) => from !== to && !overlaps.some((overlap) => joins(overlap, from, to)),
   );
   const height = cameras.length <= 2 ? 90 : Math.max(200, cameras.length * 38);
-  /** @type {Map<string, Spot>} */
-  const spots = new Map();
-  cameras.forEach((camera, place) => {
-    const angle = (Math.PI * (2 * place - 1)) / cameras.length - Math.PI / 2;
-    const name = shorten(camera.id, LONGEST_NAME);
-    const x = WIDTH / 2 + (WIDTH / 2 - 62) * Math.cos(angle);
-    const y = height / 2 + (height / 2 - (cameras.length === 4 ? 4 : 28)) * Math.sin(angle);
-    spots.set(camera.id, { camera, name, x, y, half: 13 + 3.4 * [...name].length });
-  });
+  const spots = new Map(layOut(cameras, height).map((spot) => [spot.camera.id, spot]));
 
   /** @type {SVGElement[]} */
   const marks = [];
@@ -91,8 +119,12 @@ export function ring({ cameras, now }, { links, overlaps }) {
     // Long chords cross at their middles, so their labels sit off centre.
     const along = Math.hypot(x2 - x1, y2 - y1) > 150 && y1.toFixed() !== y2.toFixed() ? 0.3 : 0.5;
     const at = { x: x1 + (x2 - x1) * along, y: y1 + (y2 - y1) * along };
-    const text = link.median_seconds === null ? "stated" : transitTime(link.median_seconds);
-    labels.push(svg("text", { class: "transit", ...at }, text));
+    const back = crossings.find((one) => one.from === link.to && one.to === link.from);
+    const texts = back ? [timeOf(link, start), timeOf(back, end)] : [timeOf(link)];
+    texts.forEach((text, line) => {
+      const dy = 14 * line - 7 * (texts.length - 1);
+      labels.push(svg("text", { class: "transit", ...at, dy }, text));
+    });
   }
   const boxes = [...spots.values()].map(({ camera, name, x, y, half }) => {
     const box = { x: x - half, y: y - HALF_HEIGHT, width: 2 * half, height: 2 * HALF_HEIGHT };

@@ -4,7 +4,7 @@
 /** @import {Identity, Origin, Site, Track} from "./types.js" */
 import { href } from "./address.js";
 import { h } from "./dom.js";
-import { badge, cameraName, confidence, identityLink, note, time } from "./parts.js";
+import { badge, cameraName, confidence, identityLink, note, sightingLink, time } from "./parts.js";
 import { thumbnail } from "./thumbnail.js";
 import { percent, several, spaced, span } from "./words.js";
 
@@ -71,7 +71,7 @@ export function sighting(track, site) {
       "div",
       {},
       h("div", {}, h("b", {}, cameraName(track.camera)), origin && cameFrom(origin)),
-      h("div", {}, identityLink(track.identity, track.track_key), verdict(track), ...flags(track)),
+      h("div", {}, sightingLink(track), verdict(track), ...flags(track)),
     ),
     h("aside", {}, time(track.first), moreLikeThis(track, site)),
   );
@@ -110,11 +110,18 @@ function hop(track, beside) {
 export function journey(identity, { lead, actions } = {}) {
   const stops = identity.tracks.slice(-MOST_STOPS).flatMap((track, place, shown) => {
     const name = h("span", {}, cameraName(track.camera, LONGEST_STOP_NAME));
-    return [hop(track, shown[place - 1]), h("li", { class: "stop" }, thumbnail(track), name)];
+    const stop = { class: "stop", "data-track": track.track_key };
+    return [hop(track, shown[place - 1]), h("li", stop, thumbnail(track), name)];
   });
   const expired = identity.state === "expired" && badge("plain", "expired");
   // The keyboard has the identity's own link.
-  const strip = { class: "strip", href: href(`identity/${identity.id}`), tabindex: -1 };
+  const path = `identity/${identity.id}`;
+  const strip = h("a", { class: "strip", href: href(path), tabindex: -1 }, h("ol", {}, ...stops));
+  strip.addEventListener("click", ({ target }) => {
+    const stop = target instanceof Element ? target.closest(".stop") : null;
+    const track = stop?.getAttribute("data-track") ?? undefined;
+    if (strip.href) strip.href = href(path, { track });
+  });
   return h(
     "li",
     { class: "journey" },
@@ -127,7 +134,7 @@ export function journey(identity, { lead, actions } = {}) {
       note("last at ", time(identity.last_seen)),
       h("div", { class: "tally" }, expired, ...tags(identity)),
     ),
-    h("a", strip, h("ol", {}, ...stops)),
+    strip,
     actions,
   );
 }

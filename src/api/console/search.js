@@ -8,6 +8,7 @@ import { cameraChoice, camerasChoice } from "./controls.js";
 import { correctionsMade } from "./corrections.js";
 import { ask, explain } from "./daemon.js";
 import { button, h, show } from "./dom.js";
+import { isOutage } from "./failure.js";
 import { refresh } from "./loop.js";
 import { bringUpToDate, matchRows, whose } from "./matches.js";
 import { empty, field, note, notice, panel } from "./parts.js";
@@ -18,6 +19,7 @@ import { clock, secondsBetween, span } from "./words.js";
 
 const PATIENCE_MILLIS = 120 * 1000;
 /** History is deleted with no event, so results are also looked up again this often. */
+const RETRY_MILLIS = 5 * 1000;
 const RECHECK_MILLIS = 5 * 1000;
 /** A reach of this share of its limit is given as the limit. */
 const GROWN = 0.99;
@@ -101,6 +103,7 @@ export function search(status) {
   let picture;
   let [underWay, checkedAt, corrections] = [new AbortController(), "", correctionsMade()];
   let [isOpened, mustScroll, recheckAt] = [false, false, 0];
+  let retryAt = Number.POSITIVE_INFINITY;
   const warning = h("div");
   const [probe, message, reach] = [h("div"), h("div", { "aria-live": "polite" }), note()];
   const [list, times] = [h("ol", { class: "journeys" }), period()];
@@ -116,6 +119,7 @@ export function search(status) {
    * @param {string} [advice]
    */
   function say(title, advice) {
+    retryAt = Number.POSITIVE_INFINITY;
     underWay.abort();
     underWay = new AbortController();
     progress.matches = undefined;
@@ -139,7 +143,9 @@ export function search(status) {
       [checkedAt, mustScroll] = ["", scroll];
       refresh();
     } catch (error) {
-      if (!signal.aborted) say("That search did not work", explain(error));
+      if (signal.aborted) return;
+      say("That search did not work", explain(error));
+      if (isOutage(error)) retryAt = Date.now() + RETRY_MILLIS;
     }
   }
 
@@ -207,6 +213,7 @@ export function search(status) {
       }
       if (corrections !== correctionsMade() && progress.matches) find();
       corrections = correctionsMade();
+      if (Date.now() >= retryAt) find();
       if (latest === checkedAt && Date.now() < recheckAt) return;
       const before = progress.matches;
       const [sought, matches] = await Promise.all([showSought(site), bringUpToDate(before ?? [])]);

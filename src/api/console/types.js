@@ -33,6 +33,8 @@
  * @typedef {object} Identity
  * @property {string} id
  * @property {"live" | "expired"} state
+ * @property {string | null} reason
+ * @property {string | null} ended
  * @property {boolean} searchable
  * @property {string} first_seen
  * @property {string} last_seen
@@ -104,6 +106,7 @@
  * @property {{component: string, message: string}[]} faults
  * @property {{component: string, message: string, since: string}[]} notices
  * @property {number} identities
+ * @property {{people: number, areas: {id: string, people: number}[]}} in_view
  * @property {string} last_event
  * @property {Camera[]} cameras
  * @property {{name: string, lag: number, missed: number}[]} followers
@@ -119,6 +122,8 @@
  * @property {string} timezone
  * @property {string[]} tags
  * @property {string[]} zones
+ * @property {string[]} lines
+ * @property {string[]} areas
  * @property {{since: string, retention_seconds: number, keep_seconds: number | null}} reach
  * @property {{scopes: string[]}} caller
  */
@@ -130,8 +135,37 @@
  */
 
 /**
+ * @typedef {object} Lengths
+ * @property {number} identities
+ * @property {number | null} median_seconds
+ * @property {number | null} p90_seconds
+ * @property {number} total_seconds
+ */
+
+/**
+ * @typedef {{mean: number | null, max: number | null}} Level
+ * @typedef {{every: string, total: Level, periods: (Level & {start: string})[]}} OccupancyReport
+ * @typedef {{lines: {id: string, in: number, out: number}[]}} Lines
+ * @typedef {Lines & {every: string, periods: (Lines & {start: string})[]}} Crossings
+ * @typedef {[number, number]} Point
+ */
+
+/**
+ * @typedef {object} CameraPicture
+ * @property {string | null} image
+ * @property {string | null} time
+ * @property {{box: Record<"x" | "y" | "w" | "h", number>, identity: string | null}[]} people
+ * @property {Point[][]} mask
+ * @property {{id: string, from: Point, to: Point, inside: Point}[]} lines
+ * @property {{id: string, corners: Point[]}[]} areas
+ * @property {{camera: string, corners: Point[]}[]} shared_floors
+ */
+
+/**
  * @typedef {object} Dwell
- * @property {{identities: number, median_seconds: number | null, p90_seconds: number | null}} total
+ * @property {string | null} camera
+ * @property {string | null} area
+ * @property {Lengths} total
  * @property {{from_seconds: number, to_seconds: number | null, people: number}[]} histogram
  */
 
@@ -148,8 +182,9 @@
  * @typedef {{identities: Identity[]}} IdentityPage
  * @typedef {{cameras: [string, string], error: number, clock_offset_seconds: number}} Overlap
  * @typedef {{links: Link[], overlaps: Overlap[], next: string | null}} LinkPage
- * @typedef {{type: string, subject?: string, data?: {tags?: string[], by?: string}}} Event
- * @typedef {{events: Event[]}} EventPage
+ * @typedef {{tags?: string[], by?: string, from?: string, track_key?: string}} EventData
+ * @typedef {{id: string, subject?: string, data?: EventData}} Event
+ * @typedef {{events: Event[], next: string}} EventPage
  * @typedef {{similarity: number, track: Track | null, identity: Identity}} Match
  * @typedef {{identity: Identity, moved: string[], correction: string | null}} Correction
  * @typedef {{identity: string, note: string}} Erasure
@@ -173,6 +208,7 @@
  * @property {string} title
  * @property {HTMLElement} root
  * @property {(status: Status, site: Site) => Promise<void>} update Brings it up to date.
+ * @property {() => void} [reveal] Scrolls to what its address points at, once it is first shown.
  * @property {(files: FileList | undefined) => void} [paste]
  */
 

@@ -20,17 +20,6 @@ export const percent = (probability) => `${Math.floor(probability * 100 + 1e-6)}
 export const spaced = (name) => name.replaceAll("_", " ");
 
 /**
- * Cuts out the middle, since the names of a site's cameras often begin alike.
- * @param {string} name
- */
-export function shorten(name, most = Number.POSITIVE_INFINITY) {
-  const letters = [...name];
-  if (letters.length <= most) return name;
-  const head = Math.floor((most - 1) / 2);
-  return `${letters.slice(0, head).join("")}…${letters.slice(head + 1 - most).join("")}`;
-}
-
-/**
  * Keeps a name's direction of writing to itself, where there can be no markup.
  * @param {string} name
  */

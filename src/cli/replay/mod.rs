@@ -25,7 +25,8 @@ use crate::quality::QualityReport;
 
 /// Run recorded crops or videos through the workers, matcher and store, as fast as possible
 ///
-/// Writes DIR/events/*.jsonl, DIR/assignments.csv and DIR/reports, in place of an earlier replay's.
+/// Writes DIR/events/*.jsonl, DIR/assignments.csv, DIR/visits.csv, DIR/occupancy.csv and
+/// DIR/reports, in place of an earlier replay's.
 /// If the manifest has a `person` column, which the matcher never sees, the result is scored: by
 /// track, or by crop if any track holds more than one person.
 ///
@@ -90,6 +91,7 @@ struct Summary {
     shared_ids: u64,
     tracks: usize,
     identities: usize,
+    visits: usize,
     events: u64,
     seconds: f64,
     crops_per_second: f64,
@@ -113,6 +115,7 @@ impl Summary {
             shared_ids: replayed.shared_ids,
             tracks: replayed.tracks,
             identities: replayed.identities,
+            visits: replayed.answers.visits.len(),
             events: replayed.events,
             seconds,
             crops_per_second: (crops as f64 / seconds).round(),
@@ -286,7 +289,8 @@ fn describe(summary: &Summary, out: &Path) -> String {
         text += &super::learning::describe(learning);
     }
     text += &format!(
-        "Wrote {events} events, the reports and assignments.csv to {}\n",
+        "Wrote {events} events, {} visits, the reports and assignments.csv to {}\n",
+        summary.visits,
         out.display()
     );
     if let Some(video) = &summary.video {

@@ -18,7 +18,7 @@ pub use self::feeds::{FrigateFeed, MqttFeed, TopicFilter};
 pub use self::hosts::{Edge, Hub};
 use self::servers::Protocol;
 pub use self::servers::{Address, Broker, ClientTls, Frigate};
-pub use self::sinks::{MqttSink, NatsSink, Sink, Webhook};
+pub use self::sinks::{EventType, MqttSink, NatsSink, Sink, Webhook};
 use super::error::suggestion;
 use super::{Config, Context, Problem};
 

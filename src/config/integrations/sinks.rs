@@ -11,7 +11,7 @@ use super::{Address, Broker, ClientTls, Protocol, present, refer_to_broker, sett
 use crate::config::values::{self, ValueError, written_as_text};
 use crate::config::{Context, Period, Problem, Secret};
 
-const EVENT_TYPES: [&str; 13] = [
+const EVENT_TYPES: [&str; 18] = [
     "reidd.identity.created",
     "reidd.identity.matched",
     "reidd.identity.reassigned",
@@ -21,6 +21,11 @@ const EVENT_TYPES: [&str; 13] = [
     "reidd.identity.tagged",
     "reidd.identity.unmerged",
     "reidd.track.ended",
+    "reidd.visit.started",
+    "reidd.visit.ended",
+    "reidd.line.crossed",
+    "reidd.area.entered",
+    "reidd.area.left",
     "reidd.camera.silent",
     "reidd.camera.resumed",
     "reidd.model.changed",
@@ -55,7 +60,7 @@ pub struct Sink {
 
 /// An event's `type`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct EventType(&'static str);
+pub struct EventType(pub &'static str);
 
 impl FromStr for EventType {
     type Err = ValueError;
@@ -157,12 +162,14 @@ pub struct MqttSink {
     /// What its topics begin with. The default is `reidd/<site>`.
     #[serde(default, deserialize_with = "values::optional_name")]
     pub prefix: Option<String>,
-    /// Announce each camera to Home Assistant.
+    /// Announce the site and each camera to Home Assistant.
     #[serde(default, deserialize_with = "values::switch")]
     pub home_assistant: bool,
     /// Home Assistant's discovery prefix. The default is `homeassistant`.
     #[serde(default, deserialize_with = "values::optional_name")]
     pub discovery_prefix: Option<String>,
+    /// The console's address, for links from Home Assistant. The default is made from `listen`.
+    pub console_url: Option<Address>,
 }
 
 /// Events for NATS JetStream.
@@ -209,6 +216,14 @@ impl MqttSink {
         }
         if let Some(prefix) = &mut self.discovery_prefix {
             settle_prefix(&format!("{key}.discovery_prefix"), prefix)?;
+        }
+        if let Some(url) = &self.console_url {
+            url.require_http(key).map_err(|_| {
+                Problem::new(
+                    format!("{key}.console_url"),
+                    "must begin with http:// or https://",
+                )
+            })?;
         }
         refer_to_broker(key, &mut self.broker, brokers, Protocol::Mqtt)
     }

@@ -17,10 +17,11 @@ use std::sync::Arc;
 use ndarray::Array2;
 use tokio::task::block_in_place;
 
+use self::reports::Answers;
 pub use self::score::Scored;
 pub use self::video::{Clip, Footage, Seen};
 use super::{DaemonError, Task};
-use crate::config::Config;
+use crate::config::{Config, Problem};
 use crate::dataset::Row;
 use crate::domain::{
     CameraId, Event, EventId, IdentityId, Progress, StoreId, Timestamp, TrackId, TrackKey,
@@ -33,7 +34,6 @@ use crate::pipeline::{
     settings,
 };
 use crate::quality::QualityReport;
-use crate::report::{Kind, Report};
 use crate::sink::log::{self, Log, LogError};
 use crate::store::Reader;
 use crate::training::{CropFileError, read_bytes};
@@ -118,10 +118,10 @@ pub struct Replayed {
     pub overlaps: Vec<OverlapReport>,
     /// If any row names its person.
     pub score: Option<Scored>,
-    pub reports: Vec<(Kind, Report)>,
+    pub answers: Answers,
 }
 
-/// Replays a recording, and writes `out/events` and `out/reports`. The paths of the configuration
+/// Replays a recording, and writes its events and its [`Answers`] to `out`. The paths of the configuration
 /// are not used, and the store lasts only as long as the replay.
 pub async fn replay(
     mut config: Config,
@@ -129,6 +129,9 @@ pub async fn replay(
     out: &Path,
     progress: &dyn Progress,
 ) -> Result<Replayed, ReplayError> {
+    if let Recording::Crops { rows, .. } = recording {
+        check_frame_sizes(&config, rows)?;
+    }
     let events = out.join("events");
     clear(&events)?;
     // The name is fixed, so that the next replay removes the state of an interrupted one.
@@ -148,8 +151,24 @@ pub async fn replay(
     (config.thumbnails, config.descriptors.keep) = (false, false);
     config.history.keep = None;
     let replayed = run(config, recording, progress).await?;
-    reports::write(&replayed.reports, &out.join("reports"))?;
+    replayed.answers.write(out)?;
     Ok(replayed)
+}
+
+/// Lines and areas would silently count no one on a camera whose frame has no known size.
+fn check_frame_sizes(config: &Config, rows: &[Row]) -> Result<(), Problem> {
+    for (index, camera) in config.cameras.iter().enumerate() {
+        if camera.size.is_some() || camera.places().is_empty() {
+            continue;
+        }
+        let mut own = rows.iter().filter(|row| row.camera == camera.id).peekable();
+        if own.peek().is_some() && own.all(|row| row.region.is_none()) {
+            let message = "is required by its lines and areas, since the manifest has no whole frames: \
+                           add the frame's width and height, such as [1280, 720]";
+            return Err(Problem::new(format!("cameras[{index}].size"), message));
+        }
+    }
+    Ok(())
 }
 
 /// Removes the events of an earlier replay.
@@ -231,9 +250,10 @@ async fn run(
             *refused.entry(reason).or_default() += count;
         }
     }
+    let occupancy = handle.occupancy_history().await?;
     Ok(Replayed {
         score: score::score(rows, &assignments, &fold, settings(&config).track_gap),
-        reports: block_in_place(|| reports::make(handle))?,
+        answers: block_in_place(|| Answers::read(handle, occupancy))?,
         rows: assignments,
         boxes,
         refused,

@@ -118,7 +118,7 @@ impl Feed {
             .iter()
             .filter(|camera| camera.video.is_some());
         cameras.map(|camera| Self {
-            camera: camera.clone(),
+            camera: camera.without_places(),
             detector: config.detector.clone(),
         })
     }
@@ -220,7 +220,13 @@ impl Connection<'_> {
             self.handle.note_frame_size(&self.camera.id, to);
             let time = self.dating.date(frame.seconds, arrived);
             // While the queue is full this waits, and the frames that come meanwhile are dropped.
-            let fate = match self.watcher.watch(detector, &frame, time)? {
+            let items = self.watcher.watch(detector, &frame, time)?;
+            (self.handle).show_frame(
+                &self.camera.id,
+                &frame.pixels,
+                items.as_deref().unwrap_or_default(),
+            );
+            let fate = match items {
                 None => FrameFate::Still,
                 Some(items) => match self.handle.enqueue_group(items).await {
                     Ok(_) => FrameFate::Detected,

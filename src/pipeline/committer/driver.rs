@@ -106,7 +106,7 @@ impl Driver {
     /// back the positions that they saved.
     pub fn reconfigure(&mut self, config: Arc<Config>) -> Result<(), Rejection> {
         let settings = startup::engine_settings(&config);
-        self.step(Input::Task(Task::Reconfigure(settings.clone())));
+        self.step(Input::Task(Task::Reconfigure(settings.clone().into())));
         self.shared.committer.availability()?;
         self.setup.settings = settings;
         self.answers.reconfigure(&config);
@@ -210,7 +210,10 @@ impl Driver {
                 } => {
                     tracing::info!("learning: the model is kept: {reason}");
                 }
-                Effect::Scrub => self.scrub(),
+                Effect::Scrub => {
+                    self.shared.viewfinders.drop_frames();
+                    self.scrub();
+                }
                 Effect::SpoolFull { cause } => self.spool_alarm.raise(cause),
             }
         }

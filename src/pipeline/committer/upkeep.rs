@@ -65,6 +65,8 @@ impl Upkeep {
             self.next_scrub = now + QUIET;
         }
         self.shared.save_refusals();
+        self.shared.show_presence(driver.engine());
+        self.shared.viewfinders.drop_unwatched();
         if now >= self.next_quality_check {
             if let Err(failure) = self.shared.look_for_still_objects() {
                 tracing::debug!("still objects were not looked for: {failure}");

@@ -3,7 +3,9 @@
 
 mod home_assistant;
 
-use self::home_assistant::HomeAssistant;
+use std::time::Duration;
+
+use self::home_assistant::{HomeAssistant, States};
 use super::outlet::Outlet;
 use crate::client::mqtt::{Connection, Incoming, Message};
 use crate::client::{ClientError, Retry, position, word};
@@ -11,10 +13,14 @@ use crate::config::{Broker, MqttSink};
 use crate::engine::PositionKey;
 use crate::pipeline::{Handle, host_time};
 
+/// How often the states for Home Assistant are looked at.
+const STATES_INTERVAL: Duration = Duration::from_secs(1);
+
 struct Publisher<'a> {
     handle: &'a Handle,
     prefix: String,
     home: Option<HomeAssistant>,
+    states: States,
     outlet: Outlet,
     retry: Retry,
 }
@@ -24,7 +30,8 @@ pub async fn run(handle: &Handle, broker: &Broker, sink: &MqttSink, outlet: Outl
     let prefix = (sink.prefix.clone()).unwrap_or_else(|| format!("reidd/{site}"));
     let mut publisher = Publisher {
         handle,
-        home: (sink.home_assistant).then(|| HomeAssistant::new(sink, &prefix, site)),
+        home: (sink.home_assistant).then(|| HomeAssistant::new(sink, &prefix, &handle.config())),
+        states: States::default(),
         prefix,
         retry: Retry::new(handle, outlet.name()),
         outlet,
@@ -54,8 +61,13 @@ impl Publisher<'_> {
         self.announce(&mut mqtt).await?;
         mqtt.publish([online]).await?;
         self.retry.working();
+        let mut ticks = tokio::time::interval(STATES_INTERVAL);
         loop {
             tokio::select! {
+                _ = ticks.tick(), if self.home.is_some() => {
+                    let messages = self.changed_states().await?;
+                    mqtt.publish(messages).await?;
+                }
                 events = self.outlet.next() => {
                     let Some(events) = events else { break };
                     let (topic, now) = (format!("{}/events", self.prefix), host_time());
@@ -86,12 +98,26 @@ impl Publisher<'_> {
         Ok(())
     }
 
-    /// Tells Home Assistant of each camera, and empties the retained topics of those now gone.
+    async fn changed_states(&mut self) -> Result<Vec<Message>, ClientError> {
+        match &self.home {
+            Some(home) => self.states.changes(home, self.handle).await,
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Tells Home Assistant of the site and each camera, and empties the retained topics of those now gone.
     async fn announce(&mut self, mqtt: &mut Connection) -> Result<(), ClientError> {
         let cameras = self.handle.status().cameras;
         let mut messages: Vec<_> = (self.home.iter())
             .flat_map(|home| cameras.iter().flat_map(|camera| home.announce(camera)))
             .collect();
+        messages.extend(
+            self.home
+                .iter()
+                .map(|home| home.site_device(&self.handle.config())),
+        );
+        self.states = States::default();
+        messages.extend(self.changed_states().await?);
         let topics: std::collections::BTreeSet<_> = messages
             .iter()
             .map(|message| message.topic.clone())

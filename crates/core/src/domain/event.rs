@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BoundingBox, CameraId, CropRef, EventId, Flag, IdentityId, Probability, Timestamp, TrackId,
-    TrackKey,
+    AreaCrossing, BoundingBox, CameraId, CropRef, EventId, Flag, IdentityId, LineCrossing,
+    Probability, Timestamp, TrackId, TrackKey, VisitEnd, VisitStart,
 };
 
 /// One line of the event log.
@@ -123,6 +123,21 @@ pub enum EventKind {
     /// A track is over.
     #[serde(rename = "reidd.track.ended")]
     TrackEnded(TrackSummary),
+    /// Someone has arrived, and is fairly surely neither someone already there nor a false alarm.
+    #[serde(rename = "reidd.visit.started")]
+    VisitStarted(VisitStart),
+    /// The subject's final journey. Its expiry follows.
+    #[serde(rename = "reidd.visit.ended")]
+    VisitEnded(VisitEnd),
+    /// The subject crossed a line.
+    #[serde(rename = "reidd.line.crossed")]
+    LineCrossed(LineCrossing),
+    /// The subject entered an area.
+    #[serde(rename = "reidd.area.entered")]
+    AreaEntered(AreaCrossing),
+    /// The subject left an area, or went out of view in it.
+    #[serde(rename = "reidd.area.left")]
+    AreaLeft(AreaCrossing),
     /// A camera's feed stopped.
     #[serde(rename = "reidd.camera.silent")]
     CameraSilent(Silence),
@@ -150,6 +165,11 @@ impl EventKind {
             Self::Erased(_) => "reidd.identity.erased",
             Self::Tagged(_) => "reidd.identity.tagged",
             Self::TrackEnded(_) => "reidd.track.ended",
+            Self::VisitStarted(_) => "reidd.visit.started",
+            Self::VisitEnded(_) => "reidd.visit.ended",
+            Self::LineCrossed(_) => "reidd.line.crossed",
+            Self::AreaEntered(_) => "reidd.area.entered",
+            Self::AreaLeft(_) => "reidd.area.left",
             Self::CameraSilent(_) => "reidd.camera.silent",
             Self::CameraResumed(_) => "reidd.camera.resumed",
             Self::ModelChanged(_) => "reidd.model.changed",
@@ -188,6 +208,10 @@ impl EventKind {
             Self::Expired(departure) => Some(&mut departure.tags),
             Self::Tagged(tagging) => Some(&mut tagging.tags),
             Self::TrackEnded(track) => Some(&mut track.tags),
+            Self::VisitStarted(start) => Some(&mut start.tags),
+            Self::VisitEnded(end) => Some(&mut end.tags),
+            Self::LineCrossed(crossing) => Some(&mut crossing.tags),
+            Self::AreaEntered(crossing) | Self::AreaLeft(crossing) => Some(&mut crossing.tags),
             _ => None,
         }
     }
@@ -197,7 +221,21 @@ impl EventKind {
         match self {
             Self::TrackEnded(track) => Some(&track.camera),
             Self::CameraSilent(silence) | Self::CameraResumed(silence) => Some(&silence.camera),
+            Self::VisitStarted(start) => Some(&start.camera),
+            Self::LineCrossed(crossing) => Some(&crossing.camera),
+            Self::AreaEntered(crossing) | Self::AreaLeft(crossing) => Some(&crossing.camera),
             _ => self.decision().map(|decision| &decision.camera),
+        }
+    }
+
+    /// The track concerned, if there is just one.
+    pub fn track_key(&self) -> Option<TrackKey> {
+        match self {
+            Self::TrackEnded(track) => Some(track.track_key),
+            Self::VisitStarted(start) => Some(start.track_key),
+            Self::LineCrossed(crossing) => Some(crossing.track_key),
+            Self::AreaEntered(crossing) | Self::AreaLeft(crossing) => Some(crossing.track_key),
+            _ => self.decision().map(|decision| decision.track_key),
         }
     }
 }

@@ -13,6 +13,7 @@ use crate::domain::{
 };
 use crate::identity::{CountEvidence, PastTrack};
 use crate::learning::{Link, State, TrackMeans};
+use crate::presence;
 
 /// Everything that becomes durable together. Stores that apply the same commits hold the same.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -26,6 +27,7 @@ pub struct Commit {
     pub spans: Vec<OpenSpan>,
     /// The latest, for reports.
     pub count_evidence: BTreeMap<TrackKey, CountEvidence>,
+    pub presence: presence::Changes,
     pub keys: BTreeMap<[u8; 16], KeyMark>,
     pub files: Vec<(CameraId, FileMark)>,
     /// Marks of files with earlier stamps are deleted.
@@ -154,6 +156,8 @@ pub enum Action {
     /// An operator saved the learnt model, or changed which is in force.
     Learning,
     Search,
+    /// An operator began to look at a camera's picture.
+    Watch,
     Move,
     Merge,
     Undo,
@@ -169,6 +173,7 @@ impl Action {
             Self::Backup => "backup",
             Self::Learning => "learning",
             Self::Search => "search",
+            Self::Watch => "watch",
             Self::Move => "move",
             Self::Merge => "merge",
             Self::Undo => "undo",

@@ -56,6 +56,11 @@ impl Draft {
         self.commit_is_required = true;
     }
 
+    /// Whether the store is to be written, whatever else is added.
+    pub fn will_write(&self) -> bool {
+        self.commit_is_required || !self.commit.is_empty()
+    }
+
     pub fn is_urgent(&self) -> bool {
         self.commit_is_required || !self.replies.is_empty() || !self.effects.is_empty()
     }

@@ -13,6 +13,7 @@ use crate::domain::{
     SteadyTime, TrackId, TrackKey,
 };
 use crate::identity::{self, Among, BacklogId, Correction, Query};
+use crate::presence;
 
 /// Where time comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +28,7 @@ pub enum Mode {
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
     pub matcher: identity::Settings,
+    pub presence: presence::Settings,
     pub learning: bool,
     /// The tags that an operator may set.
     pub tags: Vec<String>,
@@ -70,10 +72,10 @@ pub enum Task {
     /// Nothing but that.
     Flush,
     Request(RequestId, Request),
-    Reconfigure(Settings),
+    Reconfigure(Box<Settings>),
     /// The result of an [`Effect::Fit`](super::Effect::Fit).
     Fitted(Box<FitResult>),
-    /// Ends every track and makes every review still to come, as a recording ends.
+    /// Ends every track and every visit, as a recording ends.
     EndAllTracks,
 }
 
@@ -150,6 +152,8 @@ pub struct Header {
     pub last_seen: Option<SteadyTime>,
     /// Where the person stood in the frame.
     pub position: Option<BoundingBox>,
+    /// The size of that frame, if reidd has seen the whole of it.
+    pub frame_size: Option<(u32, u32)>,
     pub crop: CropRef,
     /// Whether the track ends here, which it does even if the crop is refused for good.
     pub end: bool,
@@ -173,6 +177,7 @@ impl Header {
             first_seen: None,
             last_seen: None,
             position: None,
+            frame_size: None,
             crop: CropRef::default(),
             end: false,
             backlog: None,

@@ -80,6 +80,9 @@ fn take_new(item: Item, role: &mut dyn Role, draft: &mut Draft) -> Outcome {
     } = item;
     let skew = draft.commit.times.skew;
     let time = role.timestamp(header.time, skew);
+    if let Some(size) = header.frame_size {
+        role.see_frame(&header.camera, size);
+    }
     // A refused item's time may be what is wrong with it.
     let own_time = (!matches!(content, Content::Refused(_))).then_some(header.time);
     let progress = Progress {

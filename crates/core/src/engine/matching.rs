@@ -12,13 +12,17 @@ use super::rejection::Rejection;
 use super::role::{Observed, Progress, Role};
 use super::stored::Stored;
 use super::{Setup, SetupError};
-use crate::domain::{EventKind, Occurrence, Skew, SteadyTime, Timestamp, TrackId, TrackKey};
+use crate::domain::{
+    CameraId, EventKind, Occurrence, Skew, SteadyTime, Timestamp, TrackId, TrackKey,
+};
 use crate::identity::{EmbeddingError, Matcher, Receipt};
+use crate::presence::{Presence, Sighting};
 use crate::quality::Sample;
 
 pub struct Matching {
     pub matcher: Matcher,
     pub learner: Learner,
+    pub presence: Presence,
     mode: Mode,
     /// The tracks that items have joined since the last commit.
     joined: BTreeSet<TrackKey>,
@@ -32,6 +36,13 @@ impl Matching {
     ) -> Result<Self, SetupError> {
         let (model, settings) = (&setup.model, &setup.settings);
         let mut matcher = stored.matcher(settings.matcher.clone(), model.calibration())??;
+        let is_replay = setup.mode == Mode::Replay;
+        let presence = Presence::restore(
+            settings.presence.clone(),
+            stored.presence()?,
+            &matcher,
+            is_replay,
+        )?;
         let mut learner = Learner::new(setup);
         let kept = stored.model_checksum()?;
         if kept.as_deref() == Some(model.checksum()) {
@@ -53,6 +64,7 @@ impl Matching {
         Ok(Self {
             matcher,
             learner,
+            presence,
             mode: setup.mode,
             joined: BTreeSet::new(),
         })
@@ -62,23 +74,45 @@ impl Matching {
         for camera in &context.newly_behind {
             self.matcher.hold_tracks(camera);
         }
-        (self.matcher).tick_beside(context.now.for_matcher(), &context.backlogs);
+        let now = context.now.for_matcher();
+        self.presence.advance(now, &self.matcher, context.skew);
+        self.matcher.tick_beside(now, &context.backlogs);
         self.collect(draft);
+    }
+
+    /// Ends every track and every visit, as a recording ends.
+    pub fn end_all(&mut self, draft: &mut Draft) {
+        self.matcher.end_all_tracks();
+        self.collect(draft);
+        let events = self.presence.end_all(&self.matcher);
+        self.publish(events, draft);
     }
 
     /// Moves the matcher's events and reviews to the draft.
     pub fn collect(&mut self, draft: &mut Draft) {
-        for mut event in self.matcher.take_events() {
+        self.collect_after(None, draft);
+    }
+
+    fn collect_after(&mut self, sighting: Option<Sighting>, draft: &mut Draft) {
+        let (events, assessments) = (self.matcher.take_events(), self.matcher.take_assessments());
+        let events = self
+            .presence
+            .follow(sighting, events, assessments, &self.matcher);
+        self.publish(events, draft);
+        for review in self.matcher.take_reviews() {
+            self.learner.note_review(&review, draft);
+            draft.samples.push(Sample::Review(review));
+        }
+    }
+
+    fn publish(&mut self, events: Vec<Occurrence>, draft: &mut Draft) {
+        for mut event in events {
             if let EventKind::TrackEnded(track) = &event.kind {
                 self.learner.end_track(track);
             }
             self.learner.note_event(&event, draft);
             move_to_host_time(&mut event, draft.commit.times.skew);
             draft.commit.events.push(event);
-        }
-        for review in self.matcher.take_reviews() {
-            self.learner.note_review(&review, draft);
-            draft.samples.push(Sample::Review(review));
         }
     }
 
@@ -88,6 +122,7 @@ impl Matching {
         self.learner.save(&mut commit.learning);
         let changes = self.matcher.take_changes().into_iter();
         commit.records = changes.map(|change| (change.key, change.value)).collect();
+        commit.presence = self.presence.take_changes(commit.times.skew);
         commit.embeddings = self.matcher.take_past();
         commit
             .count_evidence
@@ -114,12 +149,37 @@ impl Matching {
                 });
             }
         }
+        // Time that passes with no one in view is not worth a write of its own.
+        if draft.will_write() {
+            draft.commit.presence.occupancy = self.presence.take_occupancy_totals();
+        }
     }
 
-    fn show(&mut self, observed: Observed, progress: Progress) -> Outcome {
+    /// Returns the sighting that joined a track, if any did.
+    fn show(
+        &mut self,
+        observed: Observed,
+        progress: Progress,
+    ) -> Result<Option<Sighting>, Rejection> {
         let reached = progress.reached.map(SteadyTime::for_matcher);
         if let (Mode::Replay, Some(time)) = (self.mode, reached) {
+            self.presence.advance(time, &self.matcher, Skew::ZERO);
             self.matcher.tick(time);
+        }
+        let (camera, time, last_seen, position, ends) = match &observed {
+            Observed::Crop(crop, _) => (
+                &crop.camera,
+                crop.time,
+                crop.last_seen,
+                crop.position,
+                crop.end,
+            ),
+            Observed::SignOfLife(sign) => (&sign.camera, sign.time, None, sign.position, false),
+            Observed::End { camera, time, .. } => (camera, *time, None, None, true),
+        };
+        let camera = camera.clone();
+        if ends {
+            self.presence.see_end(&camera);
         }
         let shown = match progress.backlog {
             Some(id) => (self.matcher).in_backlog(id, reached, |matcher| show(matcher, observed)),
@@ -129,15 +189,13 @@ impl Matching {
             reason: "bad_embedding",
             message: unfit.to_string(),
         })?;
-        let Some(receipt) = receipt else {
-            return Ok(Accepted::default());
-        };
-        self.joined.insert(receipt.track_key);
-        Ok(Accepted {
-            track: Some((receipt.track, receipt.track_key)),
-            identity: receipt.identity,
-            repeat: false,
-        })
+        Ok(receipt.map(|receipt| Sighting {
+            camera,
+            receipt,
+            time,
+            last_seen,
+            position,
+        }))
     }
 }
 
@@ -152,12 +210,12 @@ impl Role for Matching {
             to_keep = self.learner.prepare(observation, extras.sketch.take());
             warmth = extras.warmth;
         }
-        let outcome = self.show(observed, progress);
-        if let Ok(Accepted {
-            track: Some((_, track)),
-            ..
-        }) = outcome
-        {
+        let (sighting, mut accepted) = (self.show(observed, progress)?, Accepted::default());
+        if let Some(Sighting { receipt, .. }) = &sighting {
+            let track = receipt.track_key;
+            self.joined.insert(track);
+            (accepted.track, accepted.identity) =
+                (Some((receipt.track.clone(), track)), receipt.identity);
             if let Some(crop) = to_keep {
                 self.learner.keep(track, crop);
             }
@@ -166,8 +224,12 @@ impl Role for Matching {
             }
         }
         // At once, so that what is kept of a cut track does not depend on when commits fall.
-        self.collect(draft);
-        outcome
+        self.collect_after(sighting, draft);
+        Ok(accepted)
+    }
+
+    fn see_frame(&mut self, camera: &CameraId, size: (u32, u32)) {
+        self.presence.see_frame(camera, size);
     }
 
     fn track_id(&self, key: TrackKey) -> Option<TrackId> {

@@ -68,6 +68,7 @@ use crate::domain::SteadyTime;
 use crate::identity::{Matcher, RestoreError};
 use crate::learning::{Models, State};
 use crate::model::{Model, ModelError};
+use crate::presence::Presence;
 
 /// What an engine starts with, besides the store.
 #[derive(Clone)]
@@ -91,6 +92,8 @@ pub enum SetupError {
     Read(#[from] ReadError),
     #[error(transparent)]
     Gallery(#[from] RestoreError),
+    #[error("the state of visits and lines is damaged ({0}); restore the state from a backup")]
+    Presence(#[from] serde_json::Error),
     #[error("the model kept in the store cannot be used: {cause}; name one with `model`")]
     KeptModel { cause: ModelError },
 }
@@ -215,20 +218,22 @@ impl Engine {
 
     /// The store is up to date, and the draft is empty.
     fn run(&mut self, task: Task, stored: &dyn Stored) -> Result<(), ReadError> {
-        let (
-            Matching {
-                matcher, learner, ..
-            },
-            draft,
-        ) = (&mut self.matching, &mut self.draft);
+        let Matching {
+            matcher,
+            learner,
+            presence,
+            ..
+        } = &mut self.matching;
+        let draft = &mut self.draft;
         match task {
             Task::Flush => {}
-            Task::EndAllTracks => matcher.end_all_tracks(),
+            Task::EndAllTracks => self.matching.end_all(draft),
             Task::Fitted(result) => learner.finish_fit(*result, matcher, draft, stored)?,
             Task::Reconfigure(settings) => {
                 matcher.reconfigure(settings.matcher.clone());
+                presence.reconfigure(settings.presence.clone());
                 learner.set_enabled(settings.learning, matcher, draft, stored)?;
-                self.settings = settings;
+                self.settings = *settings;
             }
             Task::Request(id, request) => {
                 let mut operator = Operator {
@@ -240,6 +245,8 @@ impl Engine {
                     settings: &self.settings,
                 };
                 operator.serve(id, request)?;
+                // An undo makes some events itself.
+                presence.follow_operator(&draft.commit.events, matcher);
             }
         }
         if self.draft.commit.shorten_embeddings.is_some() {
@@ -289,6 +296,10 @@ impl Engine {
     /// It may be ahead of the store.
     pub fn matcher(&self) -> &Matcher {
         &self.matching.matcher
+    }
+
+    pub fn presence(&self) -> &Presence {
+        &self.matching.presence
     }
 
     pub fn times(&self) -> Times {

@@ -34,6 +34,9 @@ pub trait Role {
 
     fn take(&mut self, observed: Observed, progress: Progress, draft: &mut Draft) -> Outcome;
 
+    /// Notes the size of a camera's whole frame.
+    fn see_frame(&mut self, _camera: &CameraId, _size: (u32, u32)) {}
+
     /// The tracker's id of a track that the store may not know yet.
     fn track_id(&self, key: TrackKey) -> Option<TrackId>;
 }

@@ -7,6 +7,7 @@ use crate::domain::{CameraId, EventId, IdentityId, Timestamp, TrackId, TrackKey}
 use crate::identity::{Among, Matcher, PastTrack, RestoreError, Settings};
 use crate::learning::{KeptTrack, State, TrackMeans};
 use crate::model::Calibration;
+use crate::presence;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{cause}")]
@@ -53,6 +54,8 @@ pub trait Stored {
         settings: Settings,
         calibration: &Calibration,
     ) -> Result<Result<Matcher, RestoreError>, ReadError>;
+
+    fn presence(&self) -> Result<presence::Saved, ReadError>;
 
     fn spooled_bytes(&self) -> Result<u64, ReadError>;
 

@@ -10,6 +10,7 @@ mod regrouping;
 use std::sync::Arc;
 
 use super::apply::{Editor, Predecessor};
+use super::arrivals::Assessment;
 use super::evidence::{Candidate, Candidates, Continuation, Vectors, overlap};
 use super::gallery::{CameraIndex, FIRST_CROPS, Gallery, Origin, Sample, Stage, TrackSlot};
 use super::policy::{Action, Policy, Question, Rule, Standing, Weighing};
@@ -42,6 +43,8 @@ pub struct Decider {
     pub reviews: Option<Vec<Review>>,
     /// These are kept along with reviews.
     pub count_evidence: Vec<(TrackKey, CountEvidence)>,
+    /// `None` if no one collects them.
+    pub assessments: Option<Vec<Assessment>>,
 }
 
 impl Decider {
@@ -292,6 +295,10 @@ impl Decider {
             .any(|answer| answer.asked_on_floor.is_some())
         {
             self.merge_with_candidates(slot, weighing);
+        }
+        if let Some(assessments) = &mut self.assessments {
+            let (gallery, events) = (self.editor.gallery(), self.editor.journal.events.len());
+            assessments.extend(Assessment::of(gallery, slot, weighing, events));
         }
     }
 

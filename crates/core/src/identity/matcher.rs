@@ -4,6 +4,7 @@ mod backlogs;
 mod corrections;
 mod learning;
 mod looking_back;
+mod presence;
 mod spans;
 #[cfg(test)]
 mod tests;
@@ -86,6 +87,7 @@ impl Matcher {
                 transcript: Transcript::default(),
                 reviews: None,
                 count_evidence: Vec::new(),
+                assessments: None,
             },
             transits: calibration.transits.clone(),
             upgrade: Vec::new(),
@@ -95,8 +97,8 @@ impl Matcher {
     }
 
     /// The matcher that wrote these records, which may come in any order, or be none. It keeps
-    /// account of its changes, so [`Self::take_changes`], [`Self::take_reviews`] and
-    /// [`Self::take_count_evidence`] must be called.
+    /// account of its changes, so [`Self::take_changes`], [`Self::take_reviews`],
+    /// [`Self::take_assessments`] and [`Self::take_count_evidence`] must be called.
     #[doc(hidden)]
     pub fn restore(
         settings: Settings,
@@ -107,6 +109,7 @@ impl Matcher {
         let mut matcher = Self::around(editor, settings, calibration);
         matcher.upgrade = upgrade;
         matcher.decider.reviews = Some(Vec::new());
+        matcher.decider.assessments = Some(Vec::new());
         Ok(matcher)
     }
 

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `matcher` | What its users see |
 //! | `records`, `search`, `reports` | The gallery as a store keeps it, and as an operator asks of it |
-//! | `decider`, `transcript`, `review` | When each question is asked, and the accounts of that for fitting and for quality |
+//! | `decider`, `transcript`, `review`, `arrivals` | When each question is asked, and the accounts of that for fitting, quality and visits |
 //! | `apply` | The one place that changes the gallery |
 //! | `policy` | From evidence to probabilities, and from those to actions |
 //! | `association` | Which track follows which, and how a zone is walked, learnt from the site alone |
@@ -16,6 +16,7 @@
 //! | `gallery`, `settings` | What is known, and the hard limits |
 
 mod apply;
+mod arrivals;
 mod association;
 mod decider;
 mod evidence;
@@ -33,9 +34,10 @@ mod tests;
 mod transcript;
 
 pub use apply::{Rewrite, Snapshot};
+pub use arrivals::{Arrival, Assessment, Occupant};
 pub use gallery::{
-    BacklogId, FIRST_CROPS, Looks, PastTrack, SPACING_SECONDS, Spot, ViewName, is_same_place,
-    vector,
+    BacklogId, FIRST_CROPS, Looks, PastTrack, SPACING_SECONDS, Spot, ViewName, WATCHED_SECONDS,
+    is_same_place, vector,
 };
 pub use matcher::{Correction, EmbeddingError, Matcher, Receipt, Unmovable};
 pub use policy::{FORMAT as RULE_FORMAT, Input, Layer, Network, Question, Rule, probability};

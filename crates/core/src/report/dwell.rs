@@ -33,7 +33,8 @@ pub fn class_of(seconds: f64) -> u32 {
     class.unwrap_or(0)
 }
 
-/// Lengths of stay, from first sighting to last, each in the period in which it began.
+/// Lengths of stay, each in the period in which it began. On the whole site a stay lasts from first
+/// sighting to last. On a camera or in an area, it is the time actually spent there.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Dwell {
     #[serde(flatten)]
@@ -52,6 +53,8 @@ pub(super) struct Lengths {
     pub mean_seconds: Option<u32>,
     /// Nine in ten stayed no longer.
     pub p90_seconds: Option<u32>,
+    /// The sum of the stays, as far as they were seen.
+    pub total_seconds: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -145,6 +148,23 @@ impl Spread {
         None
     }
 
+    /// The mean stay of the middle person's worth of people. So with an even number of stays, it lies
+    /// halfway between the middle two.
+    fn median(&self) -> Option<f64> {
+        let middle = self.sum.people / 2.0;
+        let (mut below, mut people, mut seconds) = (0.0, 0.0, 0.0);
+        for class in &self.classes {
+            let from = (middle - 0.5 - below).max(0.0);
+            let to = (middle + 0.5 - below).min(class.people);
+            if from < to {
+                people += to - from;
+                seconds += (to - from) * class.quantile(from.midpoint(to) / class.people);
+            }
+            below += class.people;
+        }
+        (people > 0.0).then(|| seconds / people)
+    }
+
     fn lengths(&self) -> Lengths {
         let seconds = self
             .classes
@@ -163,9 +183,10 @@ impl Spread {
         Lengths {
             identities: self.sum.identities,
             people: tenths(self.sum.people),
-            median_seconds: whole(self.quantile(0.5)),
+            median_seconds: whole(self.median()),
             mean_seconds: whole(mean),
             p90_seconds: whole(self.quantile(0.9)),
+            total_seconds: self.sum.seconds.round() as u64,
         }
     }
 

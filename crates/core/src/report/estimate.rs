@@ -9,6 +9,7 @@
 //! those that are there must not change, since a store's totals were made from them.
 
 use super::estimator::{Case, Chance, Weights};
+use super::passages::Coverage;
 use super::{Sighting, Visit};
 
 /// The weights were fitted on nothing beyond these.
@@ -39,6 +40,8 @@ pub struct View<'a> {
     weights: &'a Weights,
     /// An operator has looked at it, so it is one person.
     vouched_for: bool,
+    /// Whether a stay lasts only while the person is in view.
+    counts_only_time_in_view: bool,
 }
 
 impl<'a> View<'a> {
@@ -64,6 +67,8 @@ impl<'a> View<'a> {
             } else {
                 &visit.estimator.camera
             },
+            counts_only_time_in_view: !camera.is_empty()
+                && !visit.estimator.counts_time_elsewhere(),
             vouched_for: all.iter().any(|sighting| sighting.placed),
         }
     }
@@ -111,7 +116,9 @@ impl<'a> View<'a> {
     pub fn endings(&self, start: usize) -> Vec<Ending> {
         let (first, mut latest) = (self.seen[start].first, start);
         let (mut left, mut endings) = (self.starts(start), Vec::new());
+        let mut in_view = Coverage::default();
         for place in start..self.seen.len() {
+            in_view.add(self.seen[place].first, self.seen[place].last);
             if self.seen[place].last >= self.seen[latest].last {
                 latest = place;
             }
@@ -122,7 +129,11 @@ impl<'a> View<'a> {
                 false => left * self.stops(start, place),
             };
             left -= whole;
-            let (seconds, partial) = (last.seconds_since(first), if is_last { left } else { 0.0 });
+            let seconds = match self.counts_only_time_in_view {
+                true => in_view.seconds,
+                false => last.seconds_since(first),
+            };
+            let partial = if is_last { left } else { 0.0 };
             endings.push(Ending {
                 place: latest,
                 seconds,

@@ -32,6 +32,11 @@ impl Estimator {
         Self::version(Self::LATEST).expect("it is in the list")
     }
 
+    /// Version 1 took a stay on one camera from first sighting to last, with the time spent elsewhere.
+    pub(super) fn counts_time_elsewhere(self: &Arc<Self>) -> bool {
+        Self::version(1).is_some_and(|first| Arc::ptr_eq(self, &first))
+    }
+
     /// Versions are numbered from 1.
     pub fn version(version: u32) -> Option<Arc<Self>> {
         static ALL: LazyLock<[Arc<Estimator>; FILES.len()]> =

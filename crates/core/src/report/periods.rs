@@ -99,7 +99,7 @@ impl Every {
             }
             Self::Month => (date.first_of_month(), Span::new().months(1)),
         };
-        let midnight = |date: Date| quarter_from(Moment::Local(date.into()).in_zone(zone));
+        let midnight = |date: Date| quarter_from(from_local(date.into(), zone));
         (midnight(first), midnight(first.saturating_add(length)))
     }
 
@@ -155,12 +155,15 @@ pub enum Moment {
     Instant(Timestamp),
     /// By the clock on the wall.
     Local(DateTime),
+    /// The midnight with which that day begins.
+    Today,
+    Yesterday,
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "expected a date or time such as 2024-05-06, 2024-05-06T09:00 or 2024-05-06T08:00:00Z, or \
-     Unix seconds"
+    "expected today, yesterday, a date or time such as 2024-05-06, 2024-05-06T09:00 or \
+     2024-05-06T08:00:00Z, or Unix seconds"
 )]
 pub struct MomentError;
 
@@ -168,9 +171,13 @@ impl FromStr for Moment {
     type Err = MomentError;
 
     fn from_str(text: &str) -> Result<Self, MomentError> {
-        (text.parse().map(Self::Instant))
-            .or_else(|_| text.parse().map(Self::Local))
-            .map_err(|_| MomentError)
+        match text.trim().to_lowercase().as_str() {
+            "today" => Ok(Self::Today),
+            "yesterday" => Ok(Self::Yesterday),
+            _ => (text.parse().map(Self::Instant))
+                .or_else(|_| text.parse().map(Self::Local))
+                .map_err(|_| MomentError),
+        }
     }
 }
 
@@ -179,23 +186,32 @@ impl fmt::Display for Moment {
         match self {
             Self::Instant(time) => time.fmt(f),
             Self::Local(time) => time.fmt(f),
+            Self::Today => f.write_str("today"),
+            Self::Yesterday => f.write_str("yesterday"),
         }
     }
 }
 
-serialised_as_text!(Moment, { "type": "string", "examples": ["2024-05-06", "2024-05-06T08:00:00Z"] });
+serialised_as_text!(Moment, { "type": "string", "examples": ["today", "2024-05-06", "2024-05-06T08:00:00Z"] });
 
 impl Moment {
-    /// A time that the clock skips is moved on by the gap, and one that it repeats is the first.
-    pub fn in_zone(self, zone: &TimeZone) -> Timestamp {
+    pub fn in_zone(self, zone: &TimeZone, now: Timestamp) -> Timestamp {
+        let today = zone.to_datetime(now.to_jiff()).date();
         match self {
             Self::Instant(time) => time,
-            Self::Local(time) => match zone.to_timestamp(time) {
-                Ok(time) => Timestamp::from_jiff(time),
-                Err(_) if time.year() < 0 => Timestamp::MIN,
-                Err(_) => Timestamp::MAX,
-            },
+            Self::Local(time) => from_local(time, zone),
+            Self::Today => from_local(today.into(), zone),
+            Self::Yesterday => from_local(today.saturating_sub(Span::new().days(1)).into(), zone),
         }
+    }
+}
+
+/// A time that the clock skips is moved on by the gap, and one that it repeats is the first.
+fn from_local(time: DateTime, zone: &TimeZone) -> Timestamp {
+    match zone.to_timestamp(time) {
+        Ok(time) => Timestamp::from_jiff(time),
+        Err(_) if time.year() < 0 => Timestamp::MIN,
+        Err(_) => Timestamp::MAX,
     }
 }
 

@@ -16,16 +16,28 @@ pub enum Kind {
     Dwell,
     /// Which camera they went to from which
     Routes,
+    /// How many crossed each line, in and out
+    Crossings,
+    /// How many were in view at once
+    Occupancy,
 }
 
 impl Kind {
-    pub const ALL: [Self; 3] = [Self::Visitors, Self::Dwell, Self::Routes];
+    pub const ALL: [Self; 5] = [
+        Self::Visitors,
+        Self::Dwell,
+        Self::Routes,
+        Self::Crossings,
+        Self::Occupancy,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Visitors => "visitors",
             Self::Dwell => "dwell",
             Self::Routes => "routes",
+            Self::Crossings => "crossings",
+            Self::Occupancy => "occupancy",
         }
     }
 }
@@ -39,6 +51,9 @@ pub struct Question {
     pub every: Option<Every>,
     pub timezone: TimeZone,
     pub camera: Option<CameraId>,
+    pub area: Option<String>,
+    /// The lines that are listed even if no one crossed them.
+    pub lines: Vec<String>,
     pub zone: Option<String>,
     pub without_tags: Vec<String>,
 }
@@ -52,10 +67,15 @@ pub enum QuestionError {
     TooManyPeriods { limit: usize },
     #[error("a report cannot reach past the year 9000")]
     TooLate,
+    #[error("the report `{report}` does not take {filter}: leave that out")]
+    Unsupported {
+        report: &'static str,
+        filter: &'static str,
+    },
 }
 
 impl Question {
-    /// All that there is, of everyone but staff.
+    /// All that there is, of everyone but staff. Occupancy counts everyone.
     pub fn new(kind: Kind, timezone: TimeZone) -> Self {
         Self {
             kind,
@@ -64,9 +84,29 @@ impl Question {
             every: None,
             timezone,
             camera: None,
+            area: None,
+            lines: Vec::new(),
             zone: None,
-            without_tags: vec![STAFF.to_owned()],
+            without_tags: match kind {
+                Kind::Occupancy => Vec::new(),
+                _ => vec![STAFF.to_owned()],
+            },
         }
+    }
+
+    /// Refuses a filter that this report's totals are not divided by.
+    pub(super) fn check_filters(&self) -> Result<(), QuestionError> {
+        let (has_camera, has_area) = (self.camera.is_some(), self.area.is_some());
+        let filter = match self.kind {
+            Kind::Visitors | Kind::Routes | Kind::Crossings if has_area => "`area`",
+            _ if has_camera && has_area => "both `camera` and `area`",
+            Kind::Crossings if has_camera => "`camera`",
+            Kind::Occupancy if self.zone.is_some() => "`zone`",
+            Kind::Occupancy if !self.without_tags.is_empty() => "`without_tag`",
+            _ => return Ok(()),
+        };
+        let report = self.kind.name();
+        Err(QuestionError::Unsupported { report, filter })
     }
 
     /// Whether it counts visits to this zone by someone with these tags, joined with spaces.

@@ -6,10 +6,7 @@
 use std::collections::BTreeMap;
 
 use crate::domain::{BoundingBox, CameraId, Timestamp};
-use crate::identity::is_same_place;
-
-/// An object must have been watched for this long. Real people often stand still for less.
-const WATCHED_SECONDS: f64 = 10.0;
+use crate::identity::{WATCHED_SECONDS, is_same_place};
 
 /// A track that is known never to have moved.
 #[derive(Debug, Clone)]

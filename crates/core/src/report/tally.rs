@@ -4,13 +4,24 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::calendar::{Calendar, Classes};
+use super::crossings::ByLine;
 use super::periods::{LocalTime, QUARTER, quarter_from, quarter_of};
 use super::routes::Traffic;
 use super::{
-    Count, Dwell, Every, Heading, Kind, Move, Question, QuestionError, Report, Routes, Stay, Visit,
-    Visitors,
+    Count, Crossing, Crossings, Dwell, Every, Heading, Kind, Move, OccupancyReport, OccupancySums,
+    Passage, Question, QuestionError, Report, Routes, Scope, Stay, Visit, Visitors,
 };
 use crate::domain::{CameraId, Timestamp};
+
+/// The totals that a report is made from.
+pub enum Needs {
+    /// Of these views: the whole site's, which has an empty name, and any camera's.
+    Stays(Vec<String>),
+    AreaStays(String),
+    Moves,
+    Crossings,
+    Occupancy(Scope),
+}
 
 pub struct Tally {
     question: Question,
@@ -19,6 +30,8 @@ pub struct Tally {
     /// For a question about one camera, the same stays as the whole site saw them.
     on_site: Count,
     traffic: Traffic,
+    crossings: BTreeMap<Timestamp, ByLine>,
+    occupancy: BTreeMap<Timestamp, OccupancySums>,
 }
 
 impl Tally {
@@ -29,6 +42,7 @@ impl Tally {
         if whole(&question).is_empty() {
             return Err(QuestionError::Backwards);
         }
+        question.check_filters()?;
         question.since = question.since.map(quarter_of);
         question.until = question.until.map(quarter_from);
         Ok(Self {
@@ -37,6 +51,8 @@ impl Tally {
             stays: BTreeMap::new(),
             on_site: Count::default(),
             traffic: Traffic::default(),
+            crossings: BTreeMap::new(),
+            occupancy: BTreeMap::new(),
         })
     }
 
@@ -45,30 +61,67 @@ impl Tally {
         self.quarters.clone()
     }
 
-    /// The views whose stays it needs: the whole site's, and any camera's. If there are none, it
-    /// counts moves instead.
-    pub fn views(&self) -> Vec<String> {
-        match (self.question.kind, &self.question.camera) {
-            (Kind::Routes, _) => Vec::new(),
-            (_, None) => vec![String::new()],
-            (_, Some(camera)) => vec![String::new(), camera.to_string()],
+    pub fn needs(&self) -> Needs {
+        let Question {
+            kind, camera, area, ..
+        } = &self.question;
+        match (kind, camera.as_ref().map(CameraId::to_string), area.clone()) {
+            (Kind::Routes, ..) => Needs::Moves,
+            (Kind::Crossings, ..) => Needs::Crossings,
+            (Kind::Occupancy, _, Some(area)) => Needs::Occupancy(Scope::Area(area)),
+            (Kind::Occupancy, camera, _) => {
+                Needs::Occupancy(camera.map_or(Scope::Site, Scope::Camera))
+            }
+            (_, _, Some(area)) => Needs::AreaStays(area),
+            (_, camera, None) => Needs::Stays([String::new()].into_iter().chain(camera).collect()),
         }
     }
 
-    pub fn add_visit(&mut self, visit: &Visit) {
-        let views = self.views();
-        for stay in views.iter().flat_map(|view| visit.stays(view)) {
-            self.add_stay(stay);
-        }
-        if views.is_empty() {
-            visit
+    /// Takes a visit that is not in the totals yet.
+    pub fn add_visit(&mut self, visit: &Visit, passages: &[Passage]) {
+        match self.needs() {
+            Needs::Stays(views) => {
+                for stay in views.iter().flat_map(|view| visit.stays(view)) {
+                    self.add_stay(stay);
+                }
+            }
+            Needs::AreaStays(area) => {
+                for stay in visit
+                    .area_stays(passages)
+                    .filter(|stay| stay.camera == area)
+                {
+                    self.add_area_stay(stay);
+                }
+            }
+            Needs::Moves => visit
                 .moves()
                 .into_iter()
-                .for_each(|step| self.add_move(step));
+                .for_each(|step| self.add_move(step)),
+            Needs::Crossings => visit
+                .crossings(passages)
+                .for_each(|one| self.add_crossing(one)),
+            Needs::Occupancy(_) => {}
         }
     }
 
-    /// Takes a stay of one of [`Self::views`].
+    pub fn add_area_stay(&mut self, stay: Stay) {
+        self.add_stay(Stay { camera: "", ..stay });
+    }
+
+    pub fn add_crossing(&mut self, one: Crossing) {
+        if self.admits(one.quarter, one.zone, one.tags) {
+            let lines = self.crossings.entry(one.quarter).or_default();
+            let [inward, outward] = lines.entry(one.line.to_owned()).or_default();
+            *inward += one.inward;
+            *outward += one.outward;
+        }
+    }
+
+    pub fn add_occupancy(&mut self, quarter: Timestamp, sums: OccupancySums) {
+        *self.occupancy.entry(quarter).or_default() += sums;
+    }
+
+    /// Takes a stay of one of the views that it needs.
     pub fn add_stay(&mut self, stay: Stay) {
         if !self.admits(stay.quarter, stay.zone, stay.tags) {
             return;
@@ -116,6 +169,8 @@ impl Tally {
             kind,
             timezone,
             camera,
+            area,
+            lines,
             zone,
             without_tags,
             ..
@@ -127,6 +182,7 @@ impl Tally {
             every,
             timezone: super::name_of(&timezone, now),
             camera,
+            area,
             zone,
             without_tag: without_tags,
         };
@@ -135,6 +191,12 @@ impl Tally {
             Kind::Visitors => Report::Visitors(Visitors::new(heading, &calendar, &self.stays)),
             Kind::Dwell => Report::Dwell(Dwell::new(heading, &calendar, &self.stays)),
             Kind::Routes => Report::Routes(Routes::new(heading, &calendar, self.traffic)),
+            Kind::Crossings => {
+                Report::Crossings(Crossings::new(heading, &calendar, &self.crossings, &lines))
+            }
+            Kind::Occupancy => {
+                Report::Occupancy(OccupancyReport::new(heading, &calendar, &self.occupancy))
+            }
         })
     }
 
@@ -142,7 +204,12 @@ impl Tally {
         let Question { since, until, .. } = self.question;
         let nearest = since.or(until.map(|until| until - QUARTER));
         let nearest = nearest.unwrap_or(quarter_of(now));
-        let seen = || self.stays.keys().chain(self.traffic.quarters.keys());
+        let seen = || {
+            let visits = self.stays.keys().chain(self.traffic.quarters.keys());
+            visits
+                .chain(self.crossings.keys())
+                .chain(self.occupancy.keys())
+        };
         let [first, last] =
             [seen().min(), seen().max()].map(|quarter| *quarter.unwrap_or(&nearest));
         let try_every = |every: Every| {

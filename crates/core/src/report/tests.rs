@@ -40,7 +40,7 @@ fn question(kind: Kind, zone: &str, every: &str) -> Question {
 
 fn report(question: Question, visits: &[Visit]) -> Result<Report, QuestionError> {
     let mut tally = Tally::new(question)?;
-    visits.iter().for_each(|visit| tally.add_visit(visit));
+    visits.iter().for_each(|visit| tally.add_visit(visit, &[]));
     tally.finish(time(NOON))
 }
 
@@ -55,8 +55,11 @@ fn number(value: &Value) -> f64 {
 /// Each period's start and identities, where someone comes every quarter of an hour.
 fn calendar(zone: &str, every: &str, since: &str, until: &str) -> Vec<(String, u64)> {
     let mut question = question(Kind::Visitors, zone, every);
-    let [since, until] =
-        [since, until].map(|time| time.parse::<Moment>().unwrap().in_zone(&question.timezone));
+    let [since, until] = [since, until].map(|time| {
+        time.parse::<Moment>()
+            .unwrap()
+            .in_zone(&question.timezone, Timestamp::MIN)
+    });
     (question.since, question.until) = (Some(since), Some(until));
     let start = (since - Duration::from_secs(3600)).to_string();
     let visits = Vec::from_iter((0..6000).map(|quarter| visit(&start, &[("a", 900 * quarter)])));
@@ -255,7 +258,7 @@ fn the_reports_agree_on_the_people_and_a_camera_sees_only_its_own_part() {
         visit(NOON, &[("a", 0), ("b", 30), ("b", 50), ("a", 100)]),
         visit(NOON, &[("a", 3590), ("b", 3640)]),
     ];
-    let [visitors, dwell, routes] = Kind::ALL.map(|kind| answer(kind, &visits));
+    let [visitors, dwell, routes, ..] = Kind::ALL.map(|kind| answer(kind, &visits));
     assert_eq!(
         [&visitors["total"]["people"], &dwell["total"]["people"]],
         [2.0, 2.0]
@@ -340,4 +343,26 @@ fn a_handover_is_no_walk_and_a_walk_starts_from_the_sighting_that_ended_last() {
             "c5,c6,0,0.000,,1"
         ]
     );
+}
+
+#[test]
+fn the_median_of_two_stays_lies_between_them() {
+    let visits = [
+        visit(NOON, &[("a", 0), ("b", 20)]),
+        visit(NOON, &[("a", 0), ("b", 100)]),
+    ];
+    let total = &answer(Kind::Dwell, &visits)["total"];
+    assert_eq!(total["median_seconds"], total["mean_seconds"]);
+}
+
+#[test]
+fn a_stay_on_one_camera_leaves_out_the_time_spent_elsewhere() {
+    let question = Question {
+        camera: "a".parse().ok(),
+        ..question(Kind::Dwell, "UTC", "1h")
+    };
+    let mut visit = visit(NOON, &[("a", 0), ("b", 300), ("a", 650)]);
+    visit.sightings[0].placed = true;
+    let report = serde_json::json!(report(question, &[visit]).unwrap());
+    assert_eq!(report["total"]["median_seconds"], 20);
 }

@@ -55,6 +55,16 @@ pub struct Count {
 }
 
 impl Count {
+    /// With no allowance for missed or wrong links.
+    pub fn plain(identities: u32, seconds: f64) -> Self {
+        Self {
+            identities,
+            people: f64::from(identities),
+            seconds,
+            ..Self::default()
+        }
+    }
+
     /// The half-width of the 90% confidence interval of `people`. The errors of one site's visits
     /// are correlated, so the variance is multiplied by the design effect of a cluster sample.
     pub fn margin(&self, shared_error: f64) -> f64 {

@@ -22,6 +22,7 @@ const STEPS: &[&str] = &[
     include_str!("8_erasure.sql"),
     include_str!("9_still_objects.sql"),
     include_str!("10_estimator.sql"),
+    include_str!("11_presence.sql"),
 ];
 
 /// The version of `schema.sql`, held in SQLite's `user_version`.

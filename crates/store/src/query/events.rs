@@ -1,13 +1,13 @@
 //! Pages of events. The table has no index but its id, so a filtered page looks through a bounded
 //! stretch of ids, and may come back short or empty with more to follow.
 
-use rusqlite::named_params;
+use rusqlite::{Connection, named_params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::Filter;
-use crate::columns::from_json;
+use crate::columns::{from_json, to_json};
 use crate::domain::{Event, EventId, IdentityId};
 use crate::ownership::{self, OWN, TAKES_A_TRACK};
 use crate::{Reader, StoreError};
@@ -41,6 +41,23 @@ pub struct Gap {
     pub last: EventId,
 }
 
+/// The event to start after, the latest event, and what retention has removed of those asked for.
+pub(super) fn kept_range(
+    db: &Connection,
+    after: Option<EventId>,
+) -> rusqlite::Result<(EventId, EventId, Option<Gap>)> {
+    let ends =
+        "SELECT coalesce((SELECT min(id) - 1 FROM events), last_event), last_event FROM meta";
+    let (removed, latest): (EventId, EventId) =
+        (db.prepare_cached(ends)?).query_row([], |row| row.try_into())?;
+    let after = after.unwrap_or(latest);
+    let gap = (after < removed).then(|| Gap {
+        first: EventId::new(after.get() + 1),
+        last: removed,
+    });
+    Ok((after.max(removed), latest, gap))
+}
+
 impl Reader {
     /// The events that follow `after`. `None` stands for the latest.
     pub fn event_page(
@@ -49,24 +66,17 @@ impl Reader {
         filter: &Filter,
         limit: u32,
     ) -> Result<EventPage, StoreError> {
-        let ends =
-            "SELECT coalesce((SELECT min(id) - 1 FROM events), last_event), last_event FROM meta";
         let select = format!(
             "SELECT id, line FROM events
              WHERE id > :start AND id <= :end AND time BETWEEN :since AND :until
                AND (:camera IS NULL OR camera = :camera)
+               AND (:types IS NULL OR type IN (SELECT value FROM json_each(:types)))
                AND (:identity IS NULL OR {OWN} OR {TAKES_A_TRACK})
              ORDER BY id LIMIT :limit"
         );
         self.read(|db| {
-            let (removed, latest): (EventId, EventId) =
-                (db.prepare_cached(ends)?).query_row([], |row| row.try_into())?;
-            let after = after.unwrap_or(latest);
-            let gap = (after < removed).then(|| Gap {
-                first: EventId::new(after.get() + 1),
-                last: removed,
-            });
-            let start = after.max(removed);
+            let (start, latest, gap) = kept_range(db, after)?;
+            let types = filter.types.as_ref().map(to_json).transpose()?;
             let end = latest.min(EventId::new(start.get().saturating_add(IDS_A_PAGE)));
             let (since, until) = filter.period();
             let (mut identity, mut names) = (None, None);
@@ -78,6 +88,7 @@ impl Reader {
             let bounds = named_params! {
                 ":start": start, ":end": end, ":since": since, ":until": until,
                 ":camera": filter.camera, ":identity": identity, ":names": names, ":limit": limit,
+                ":types": types,
             };
             let (ids, events): (Vec<EventId>, _) = db
                 .prepare_cached(&select)?

@@ -27,7 +27,8 @@ const SELECT: &str = "
            (SELECT count(*) FROM tracks WHERE identity = i.id),
            coalesce((SELECT min(first) FROM tracks WHERE identity = i.id), i.created),
            i.state = 'live' OR EXISTS (SELECT 1 FROM tracks CROSS JOIN embeddings ON track_key = key
-                                       WHERE identity = i.id)
+                                       WHERE identity = i.id),
+           i.ended
     FROM identities i";
 
 /// Whether an identity can still be matched.
@@ -62,6 +63,8 @@ pub struct Identity {
     state: State,
     /// Why it expired.
     reason: Option<DepartureReason>,
+    /// When it expired.
+    ended: Option<Timestamp>,
     /// Whether search can find it: it is live, or `history.keep` still holds its embeddings.
     searchable: bool,
     /// None once it has expired.
@@ -157,6 +160,7 @@ fn read(db: &Connection, row: &Row, most_tracks: u32) -> rusqlite::Result<Identi
         track_count: row.get(6)?,
         first_seen: row.get(7)?,
         searchable: row.get(8)?,
+        ended: row.get(9)?,
         tracks: tracks::of(db, id, most_tracks)?,
     })
 }

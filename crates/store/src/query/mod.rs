@@ -6,6 +6,7 @@ mod corrections;
 mod events;
 mod identities;
 mod tracks;
+mod visits;
 
 pub use self::audit::AuditPage;
 pub use self::corrections::{CorrectionPage, MadeCorrection};
@@ -14,6 +15,7 @@ pub use self::identities::{
     Export, Identity, IdentityCursor, IdentityPage, IdentityQuery, Order, State,
 };
 pub use self::tracks::{Track, TrackCursor, TrackOrder, TrackPage};
+pub use self::visits::{FinishedVisit, VisitPage};
 use crate::domain::{CameraId, IdentityId, Timestamp};
 
 /// Narrows a list. What is `None` lets everything through.
@@ -23,6 +25,8 @@ pub struct Filter {
     pub identity: Option<IdentityId>,
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
+    /// Of events only.
+    pub types: Option<Vec<&'static str>>,
 }
 
 impl Filter {

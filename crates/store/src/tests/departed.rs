@@ -65,7 +65,7 @@ fn rows_after(store: &mut Store, limits: Limits, hours: u32) -> [i64; 6] {
     TABLES.map(|table| count(store, table))
 }
 
-fn reports(store: &Store) -> [Value; 3] {
+fn reports(store: &Store) -> [Value; 5] {
     Kind::ALL.map(|kind| {
         let mut tally = Tally::new(Question::new(kind, jiff::tz::TimeZone::UTC)).unwrap();
         store.reader().tally(&mut tally, &Zones::new()).unwrap();

@@ -80,6 +80,11 @@ pub fn may_become_image(bytes: &[u8]) -> bool {
     (starts.iter()).any(|start| bytes.starts_with(start) || start.starts_with(bytes))
 }
 
+/// The width and height of an encoded picture, from its header alone.
+pub fn upright_size(bytes: &[u8]) -> Option<(u32, u32)> {
+    Some(Encoded::open(bytes, Rules::Feed).ok()?.upright_size())
+}
+
 fn read_header(
     bytes: &[u8],
     region: Option<BoundingBox>,

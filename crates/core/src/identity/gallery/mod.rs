@@ -49,7 +49,7 @@ pub use predecessors::{
 };
 pub use routes::{Bounds, Link, MAX_LINKS, Routes, TransitModel, ZoneRoutes};
 pub use samples::{Appearance, FIRST_CROPS, SPACING_SECONDS, Sample, Samples, Sum, weight};
-pub use stillness::is_same_place;
+pub use stillness::{WATCHED_SECONDS, is_same_place};
 pub use track::{Entry, Identity, Origin, Stage, Track};
 pub use trail::{Trail, TrailPoint, spread};
 pub use transitions::{AWAY_SECONDS, BREAK_SECONDS, LinkEstimate};

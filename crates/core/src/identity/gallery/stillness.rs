@@ -7,6 +7,8 @@
 use super::{Spot, Track};
 use crate::domain::BoundingBox;
 
+/// An object must have been watched for this long. Real people often stand still for less.
+pub const WATCHED_SECONDS: f64 = 10.0;
 /// A detector's box jitters by up to this share of its height, plus this many pixels. The sign in
 /// PETS 2009, which is 34 pixels high, jitters by 7.
 const JITTER_HEIGHTS: f32 = 0.2;

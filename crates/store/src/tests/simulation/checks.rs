@@ -11,7 +11,9 @@ use super::host::Host;
 use crate::domain::{EventKind, IdentityId, TrackId, TrackKey};
 
 /// Each table and column that names a track.
-const TRACK_COLUMNS: [(&str, &str); 7] = [
+const TRACK_COLUMNS: [(&str, &str); 9] = [
+    ("walkers", "track_key"),
+    ("passages", "track_key"),
     ("tracks", "key"),
     ("events", "track_key"),
     ("thumbnails", "track_key"),
@@ -21,7 +23,8 @@ const TRACK_COLUMNS: [(&str, &str); 7] = [
     ("keys", "track_key"),
 ];
 /// The same for an identity. The audit record and the event that announces an erasure must stay.
-const IDENTITY_COLUMNS: [(&str, &str); 8] = [
+const IDENTITY_COLUMNS: [(&str, &str); 9] = [
+    ("visits", "identity"),
     ("identities", "id"),
     ("identities", "successor"),
     ("tracks", "identity"),
@@ -68,13 +71,17 @@ fn the_events_fold_to_the_store_and_the_gallery(host: &Host) {
     assert_eq!(consumer.successors, pairs(host, merged));
     let live = "SELECT id FROM identities WHERE state = 'live'";
     assert_eq!(consumer.live, column(host, live));
+    assert_eq!(consumer.live, column(host, "SELECT identity FROM visits"));
     assert_eq!(consumer.live.len(), matcher.len());
     assert!(consumer.live.iter().all(|&id| matcher.contains(id)));
 }
 
 /// It reads the events as erasures have left them.
 pub fn a_late_consumer_comes_to_the_same_tracks(host: &Host) {
-    let mut late = Consumer::default();
+    let mut late = Consumer {
+        is_late: true,
+        ..Consumer::default()
+    };
     for event in host.events() {
         late.fold(&event);
     }

@@ -21,6 +21,9 @@ pub struct Consumer {
     /// What each merged id now is.
     pub successors: BTreeMap<IdentityId, IdentityId>,
     pub erased: Vec<Erased>,
+    /// The subjects of the visits that have started and not ended. A late consumer has none.
+    pub open_visits: BTreeSet<IdentityId>,
+    pub is_late: bool,
     /// The crops of the ended tracks with each tracker's id.
     pub crops: BTreeMap<TrackId, u32>,
 }
@@ -47,7 +50,33 @@ impl Consumer {
                 self.successors.remove(&subject);
                 (self.successors).extend(unmerge.merged_ids.iter().map(|&id| (id, subject)));
             }
+            EventKind::VisitStarted(_) if !self.is_late => {
+                assert!(self.open_visits.insert(subject), "{subject} started twice");
+            }
+            EventKind::VisitEnded(visit) if !self.is_late => {
+                assert!(
+                    visit
+                        .started_as
+                        .iter()
+                        .all(|id| self.open_visits.remove(id))
+                );
+                let own = self
+                    .tracks
+                    .iter()
+                    .filter(|(_, (owner, _))| *owner == subject);
+                let listed = visit.sightings.iter().map(|sighting| &sighting.track_key);
+                assert!(
+                    BTreeSet::from_iter(listed)
+                        .into_iter()
+                        .eq(own.map(|(key, _)| key))
+                );
+            }
             EventKind::Expired(_) => {
+                let owner = |id: &IdentityId| *self.successors.get(id).unwrap_or(id);
+                assert!(
+                    self.open_visits.iter().all(|id| owner(id) != subject),
+                    "{subject} has no end"
+                );
                 self.live.remove(&subject);
             }
             EventKind::Erased(_) => self.erase(subject),
@@ -73,7 +102,9 @@ impl Consumer {
         let ids = merged.map(|(merged, _)| merged).chain([id]).collect();
         let tracks = self.tracks.extract_if(.., |_, (owner, _)| *owner == id);
         let tracks = tracks.map(|(key, (_, track))| (key, track)).collect();
-        self.erased.push(Erased { ids, tracks });
+        let erased = Erased { ids, tracks };
+        self.open_visits.retain(|id| !erased.ids.contains(id));
+        self.erased.push(erased);
         self.live.remove(&id);
     }
 }

@@ -15,7 +15,7 @@ use crate::engine::{
 pub const DIMENSIONS: usize = 32;
 /// Any key will do.
 pub const POSITION: PositionKey = PositionKey::HubHasRun;
-const CAMERAS: [&str; 3] = ["gate", "hall", "yard"];
+pub const CAMERAS: [&str; 3] = ["gate", "hall", "yard"];
 const PEOPLE: usize = 60;
 const IN_VIEW_AT_MOST: usize = 4;
 /// Longer than any run.
@@ -89,6 +89,9 @@ impl Feed {
         let mut header = Header::new(pass.camera.clone(), time);
         header.track = Some(pass.track.clone());
         header.end = pass.items_left == 0 && random.random_bool(0.8);
+        // People pace to and fro across the line, and in and out of the area.
+        let x = 100 * (pass.items_left % 6).abs_diff(3);
+        header.position = format!("{x},100,40,100").parse().ok();
         header.crop.reference = Some(format!("crop {number} of {}", pass.track));
         header.key = Some(IdempotencyKey::new(&[&number.to_le_bytes()], KEYS_LAST));
         header.mark = Some(Mark::Position {

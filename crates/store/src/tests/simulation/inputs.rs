@@ -5,10 +5,11 @@ use std::time::Duration;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use reidd_core::learning::{MAX_TRACKS, Preparation};
+use reidd_core::presence::{CameraPlaces, Place, Shape};
 use reidd_vision::model::Addition;
 
 use super::checks;
-use super::feed::random_values;
+use super::feed::{CAMERAS, random_values};
 use super::host::{Host, model};
 use crate::domain::{EventId, IdentityId, Skew, Timestamp, TrackKey};
 use crate::engine::{
@@ -51,6 +52,25 @@ pub struct Simulation {
     corrections: Vec<EventId>,
 }
 
+fn places() -> CameraPlaces {
+    let line = Shape::Line {
+        from: [0.4, 0.0],
+        to: [0.4, 1.0],
+        inside: [1.0, 0.5],
+    };
+    let corners = vec![[0.0, 0.0], [0.6, 0.0], [0.6, 1.0], [0.0, 1.0]];
+    let shapes = [("door", line), ("hall", Shape::Area { corners })];
+    CameraPlaces {
+        size: Some((400, 300)),
+        places: shapes
+            .map(|(id, shape)| Place {
+                id: id.to_owned(),
+                shape,
+            })
+            .to_vec(),
+    }
+}
+
 fn actor() -> String {
     "operator".to_owned()
 }
@@ -63,6 +83,10 @@ impl Simulation {
             tags: vec![TAG.to_owned()],
             ..Settings::default()
         };
+        settings
+            .presence
+            .cameras
+            .insert(CAMERAS[0].parse().unwrap(), places());
         settings.matcher.retention = Duration::from_secs(600);
         settings.matcher.keeps_history = true;
         let mut simulation = Self {
@@ -307,7 +331,7 @@ impl Simulation {
         self.host.count("reload");
         if self
             .host
-            .step(Input::Task(Task::Reconfigure(settings.clone())))
+            .step(Input::Task(Task::Reconfigure(settings.clone().into())))
         {
             self.host.setup.settings = settings;
         }

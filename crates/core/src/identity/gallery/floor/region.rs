@@ -43,6 +43,10 @@ impl Region {
         Self(corners)
     }
 
+    pub fn corners(&self) -> &[Point] {
+        &self.0
+    }
+
     /// Whether someone's feet are inside it, or within this many of their heights of it.
     pub fn reaches(&self, spot: Spot, margin: f32) -> bool {
         let (feet, reach) = (spot.feet(), (margin * spot.height).powi(2));

@@ -1,0 +1,122 @@
+//! What visits and occupancy need to know of an identity: how it arrived, and whether it is a person.
+
+use serde::{Deserialize, Serialize};
+
+use super::gallery::{Gallery, IdentitySlot, TrackSlot, WATCHED_SECONDS};
+use super::policy::{Weighed, Weighing};
+use crate::domain::{CameraId, IdentityId, Timestamp, TrackId, TrackKey};
+
+/// An open track that has stood still for this many seconds may be a poster. A shorter one may only
+/// have had a single position so far.
+const SUSPECT_SECONDS: f64 = 1.0;
+
+/// An identity's first track.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Arrival {
+    pub camera: CameraId,
+    pub track: TrackId,
+    pub track_key: TrackKey,
+    pub time: Timestamp,
+}
+
+impl Arrival {
+    /// There is none for what is, or may yet prove to be, a still object.
+    pub(super) fn of(gallery: &Gallery, identity: IdentitySlot) -> Option<Self> {
+        let tracks = &gallery[identity].tracks;
+        if let Some(seconds) = still_seconds(gallery, identity) {
+            let is_open = tracks.iter().any(|&track| gallery[track].is_open());
+            if seconds
+                >= if is_open {
+                    SUSPECT_SECONDS
+                } else {
+                    WATCHED_SECONDS
+                }
+            {
+                return None;
+            }
+        }
+        let first = &gallery[*tracks.first()?];
+        Some(Self {
+            camera: gallery[first.camera].id.clone(),
+            track: first.id.clone(),
+            track_key: first.key,
+            time: first.first,
+        })
+    }
+
+    pub fn order(&self) -> (Timestamp, TrackKey) {
+        (self.time, self.track_key)
+    }
+}
+
+/// How long an identity has been watched, if it has always been in one place on one camera.
+fn still_seconds(gallery: &Gallery, identity: IdentitySlot) -> Option<f64> {
+    let (mut seconds, mut first) = (0.0, None);
+    for &slot in &gallery[identity].tracks {
+        let (track, place) = (&gallery[slot], gallery[slot].still_at()?.into());
+        let (camera, first_place) = *first.get_or_insert((track.camera, place));
+        if camera == track.camera && !super::is_same_place(place, first_place) {
+            return None;
+        }
+        seconds += track.last.seconds_since(track.first);
+    }
+    Some(seconds)
+}
+
+/// An identity as it stands after one of its tracks was weighed.
+#[derive(Debug, Clone)]
+pub struct Assessment {
+    /// The number of events that were waiting to be taken.
+    pub after_events: usize,
+    pub identity: IdentityId,
+    /// The probability that it is a real person, and no one else in the gallery.
+    pub probability: f32,
+    pub arrival: Option<Arrival>,
+}
+
+impl Assessment {
+    pub(super) fn of(
+        gallery: &Gallery,
+        track: TrackSlot,
+        weighing: &Weighing,
+        after_events: usize,
+    ) -> Option<Self> {
+        let identity = gallery[track].identity?;
+        let best = |own: bool| {
+            let mut answers = weighing.answers.iter();
+            let found = answers.find(|answer| answer.candidate.is_now(gallery, identity) == own);
+            found.map_or(0.0, Weighed::probability)
+        };
+        Some(Self {
+            after_events,
+            identity: gallery[identity].id,
+            probability: (weighing.new + best(true)).min(1.0 - best(false)),
+            arrival: Arrival::of(gallery, identity),
+        })
+    }
+}
+
+/// What a track shows.
+#[derive(Debug, Clone, Copy)]
+pub enum Occupant {
+    Person(IdentityId),
+    StillObject,
+    /// Where its camera shares floor with another, it is most often someone already in view there.
+    Undecided {
+        shares_floor: bool,
+    },
+}
+
+impl Occupant {
+    pub(super) fn of(gallery: &Gallery, track: TrackSlot) -> Self {
+        match gallery[track].identity {
+            None => Self::Undecided {
+                shares_floor: gallery.has_floor_map(gallery[track].camera),
+            },
+            Some(identity) if still_seconds(gallery, identity) >= Some(WATCHED_SECONDS) => {
+                Self::StillObject
+            }
+            Some(identity) => Self::Person(gallery[identity].id),
+        }
+    }
+}
