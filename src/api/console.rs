@@ -28,6 +28,7 @@ const FILES: &[(&str, &str)] = &files![
     "failure.js",
     "flow.js",
     "following.js",
+    "footage.js",
     "frame.css",
     "graph.js",
     "health.js",

@@ -23,7 +23,7 @@ use crate::config::{Scope, Token};
 use crate::domain::CameraId;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
-    img-src 'self' blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; \
+    img-src 'self' blob:; media-src blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; \
     frame-ancestors 'none'; require-trusted-types-for 'script'";
 const ON_EVERY_REPLY: [(&str, &str); 5] = [
     ("cache-control", "no-store"),

@@ -12,6 +12,7 @@ mod corrections;
 mod crops;
 mod events;
 mod extract;
+mod footage;
 mod frames;
 mod guard;
 mod health;
@@ -51,6 +52,7 @@ use crate::config::{self, Config, Scope};
 use crate::domain::CameraId;
 use crate::pipeline::Handle;
 use crate::store::{Reader, StoreError};
+use crate::video::Archive;
 
 const EVENT_STREAM: &str = "text/event-stream";
 /// Queries of the store that may run at once.
@@ -74,6 +76,7 @@ pub struct Server {
     address: SocketAddr,
     tls: Option<TlsAcceptor>,
     local_token: Option<String>,
+    archive: Option<Arc<Archive>>,
 }
 
 impl Server {
@@ -97,7 +100,16 @@ impl Server {
             address,
             tls,
             local_token: local_token.ok(),
+            archive: None,
         })
+    }
+
+    /// Serves a kept replay: its footage can be played, and it takes no uploads.
+    pub fn with_archive(self, archive: Archive) -> Self {
+        Self {
+            archive: Some(archive.into()),
+            ..self
+        }
     }
 
     /// The address, with the port that was chosen if `listen` gave 0.
@@ -113,6 +125,7 @@ impl Server {
             pipeline: pipeline.clone(),
             stop: stop.clone(),
             local_token: self.local_token,
+            archive: self.archive,
             budget: body::Budget::default(),
             streams: Semaphore::new(events::MAX_STREAMS).into(),
             backing_up: Arc::default(),
@@ -142,6 +155,7 @@ struct App {
     stop: CancellationToken,
     /// It counts only while no tokens are configured.
     local_token: Option<String>,
+    archive: Option<Arc<Archive>>,
     budget: body::Budget,
     streams: Arc<Semaphore>,
     readers: Arc<Semaphore>,

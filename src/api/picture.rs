@@ -70,15 +70,17 @@ struct SharedFloor {
     corners: Vec<Point>,
 }
 
+pub fn jpeg(pixels: &image::RgbImage) -> Vec<u8> {
+    let mut jpeg = Vec::new();
+    // Only a side of over 65,535 pixels fails, and the picture is then empty.
+    let _ = JpegEncoder::new_with_quality(&mut jpeg, JPEG_QUALITY).encode_image(pixels);
+    jpeg
+}
+
 fn encode(image: &FrameImage) -> String {
     match image {
         FrameImage::Encoded(bytes) => BASE64_STANDARD.encode(bytes),
-        FrameImage::Pixels(pixels) => {
-            let mut jpeg = Vec::new();
-            // Only a side of over 65,535 pixels fails, and the picture is then empty.
-            let _ = JpegEncoder::new_with_quality(&mut jpeg, JPEG_QUALITY).encode_image(pixels);
-            BASE64_STANDARD.encode(jpeg)
-        }
+        FrameImage::Pixels(pixels) => BASE64_STANDARD.encode(jpeg(pixels)),
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::http::Method;
 use axum::middleware::from_fn_with_state;
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Json, Router};
 use schemars::{JsonSchema, Schema};
 use serde_json::Value;
@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::openapi::{self, Route};
 use super::problem::Problem;
 use super::{
-    App, EVENT_STREAM, backup, console, corrections, crops, events, frames, guard, health,
+    App, EVENT_STREAM, backup, console, corrections, crops, events, footage, frames, guard, health,
     identities, learning, lookup, metrics, picture, presence, reports, search, site,
 };
 use crate::config::{Config, Scope};
@@ -152,7 +152,54 @@ fn table() -> Vec<Route> {
         )
         .about("getThumbnail", "A track's picture, where those are kept")
         .segment::<TrackKey>()
-        .raw("image/jpeg"),
+        .raw(footage::JPEG),
+        Route::new(
+            OPERATE,
+            Method::GET,
+            "/v1/tracks/{key}/frame",
+            footage::frame,
+        )
+        .about(
+            "getTrackFrame",
+            "In a kept replay: a whole frame that shows a track",
+        )
+        .segment::<TrackKey>()
+        .query::<footage::Blur>()
+        .raw(footage::JPEG),
+        Route::new(OPERATE, Method::GET, "/v1/tracks/{key}/clip", footage::clip)
+            .about(
+                "getTrackClip",
+                "In a kept replay: a track's part of its video",
+            )
+            .segment::<TrackKey>()
+            .query::<footage::Blur>()
+            .raw(footage::MP4),
+        Route::new(
+            OPERATE,
+            Method::GET,
+            "/v1/identities/{id}/video",
+            footage::video,
+        )
+        .about(
+            "getJourneyVideo",
+            "In a kept replay: a journey as one video",
+        )
+        .segment::<IdentityId>()
+        .query::<footage::Blur>()
+        .raw(footage::MP4),
+        Route::new(
+            OPERATE,
+            Method::GET,
+            "/v1/identities/{id}/page",
+            footage::page,
+        )
+        .about(
+            "getJourneyPage",
+            "In a kept replay: a journey as a page with pictures",
+        )
+        .segment::<IdentityId>()
+        .query::<footage::Blur>()
+        .raw("text/html"),
         Route::new(
             OPERATE,
             Method::POST,
@@ -325,6 +372,7 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/console/{file}", get(console::file));
     let api = table().into_iter().fold(console, |router, route| {
         let handler = match route.needs {
+            UPLOAD if app.archive.is_some() => post(footage::refuse_upload),
             Some(scope) => (route.handler)
                 .route_layer(from_fn_with_state((app.clone(), scope), guard::authorise)),
             None => route.handler,

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::App;
 use super::guard::Caller;
 use crate::config::Scope;
+use crate::domain::Timestamp;
 use crate::pipeline::{Reach, host_time};
 use crate::report;
 
@@ -29,7 +30,17 @@ pub struct Site {
     /// Whether thumbnails are kept.
     thumbnails: bool,
     reach: Reach,
+    /// Null unless this is `reidd open`.
+    recording: Option<Recording>,
     caller: Rights,
+}
+
+/// What was replayed.
+#[derive(Serialize, JsonSchema)]
+struct Recording {
+    first: Timestamp,
+    last: Timestamp,
+    has_video: bool,
 }
 
 /// Who is asking.
@@ -54,6 +65,11 @@ pub async fn describe(State(app): State<Arc<App>>, caller: Caller) -> Json<Site>
         areas: config.area_ids(),
         thumbnails: config.thumbnails,
         reach: app.pipeline.reach(),
+        recording: app.archive.as_ref().map(|archive| Recording {
+            first: archive.span.0,
+            last: archive.span.1,
+            has_video: !archive.files.is_empty(),
+        }),
         caller: Rights {
             name: caller.name().to_owned(),
             scopes,

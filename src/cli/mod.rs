@@ -22,6 +22,7 @@ mod import;
 mod inspect;
 mod learning;
 mod man;
+mod open;
 mod output;
 mod progress;
 mod remote;
@@ -49,6 +50,7 @@ enum Command {
     Run(run::Args),
     Check(check::Args),
     Replay(replay::Args),
+    Open(open::Args),
     Train(train::Args),
     Adapt(adapt::Args),
     Import(import::Args),
@@ -89,6 +91,7 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(args),
         Command::Check(args) => check::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::Open(args) => open::run(args),
         Command::Train(args) => train::run(args),
         Command::Adapt(args) => adapt::run(args),
         Command::Import(args) => import::run(args),

@@ -28,8 +28,9 @@ impl Progress for Bar {
         if !std::io::stderr().is_terminal() {
             return eprintln!("{stage}");
         }
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} {elapsed}")
-            .expect("the template is valid");
+        let style =
+            ProgressStyle::with_template("{msg} {wide_bar} {percent}% in {elapsed}, {eta} left")
+                .expect("the template is valid");
         let bar = ProgressBar::new(steps as u64)
             .with_style(style)
             .with_message(stage.to_owned())

@@ -169,6 +169,10 @@ impl Folder {
         if let Some(period) = self.rescan {
             period.require_positive(&format!("{key}.rescan"))?;
         }
+        if self.pattern.as_ref().is_some_and(Pattern::names_camera) {
+            let message = "cannot hold {camera}, since a folder is one camera's: write its name in that place";
+            return Err(Problem::new(format!("{key}.pattern"), message));
+        }
         let key = format!("{key}.move_to");
         if let Some(target) = &mut self.move_to {
             context.path(&key, target)?;

@@ -5,6 +5,7 @@
 
 mod access;
 mod camera;
+mod decoding;
 mod error;
 mod integrations;
 mod operators;
@@ -30,6 +31,7 @@ use serde::Deserialize;
 
 pub use self::access::*;
 pub use self::camera::{After, Camera, Folder, Link, Start, Timezone};
+pub use self::decoding::{Aspect, Clock, Transport};
 pub use self::error::{ConfigError, Problem};
 pub use self::integrations::{
     Address, Broker, ClientTls, Edge, EventType, Frigate, FrigateFeed, Hub, MqttSink, NatsSink,

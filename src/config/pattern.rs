@@ -10,7 +10,7 @@ use jiff::tz::TimeZone;
 use regex::{Regex, RegexBuilder};
 
 use super::values::written_as_text;
-use crate::domain::{BoundingBox, BoxError, IdError, TimeError, Timestamp, TrackId};
+use crate::domain::{BoundingBox, BoxError, CameraId, IdError, TimeError, Timestamp, TrackId};
 
 const MAX_BYTES: usize = 1024;
 /// Four numbers, with commas or underscores between.
@@ -28,7 +28,7 @@ pub enum PatternError {
     #[error("a brace has no partner: write parts as {{track}}")]
     Unbalanced,
     #[error(
-        "unknown part {{{part}}}: expected {{track}}, {{frame}}, {{position}}, {{time}}, {{time:FORMAT}} or *"
+        "unknown part {{{part}}}: expected {{camera}}, {{track}}, {{frame}}, {{position}}, {{time}}, {{time:FORMAT}} or *"
     )]
     UnknownPart { part: String },
     #[error("{{{part}}} is given twice: replace one with *")]
@@ -56,9 +56,10 @@ pub enum NameError {
     Date { text: String, format: String },
 }
 
-/// What a path says of its crop.
+/// What a path says of its crop or video.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Named {
+    pub camera: Option<CameraId>,
     pub track: Option<TrackId>,
     pub time: Option<Timestamp>,
     pub position: Option<BoundingBox>,
@@ -68,6 +69,7 @@ pub struct Named {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Field {
+    Camera,
     Track,
     Frame,
     Position,
@@ -123,6 +125,7 @@ impl FromStr for Pattern {
                     let (inside, after) = rest.split_once('}').ok_or(PatternError::Unbalanced)?;
                     rest = after;
                     let (part, group) = match (inside, inside.strip_prefix("time:")) {
+                        ("camera", _) => (Field::Camera, "[^/]+?".to_owned()),
                         ("track", _) => (Field::Track, "[^/]+?".to_owned()),
                         ("frame", _) => (Field::Frame, "[0-9]+".to_owned()),
                         ("position", _) => (Field::Position, POSITION.to_owned()),
@@ -146,6 +149,7 @@ impl FromStr for Pattern {
         let count = |part| parts.iter().filter(|other| **other == part).count();
         let times = count(Field::UnixTime) + count(Field::DatePiece).min(1);
         for (part, count) in [
+            ("camera", count(Field::Camera)),
             ("track", count(Field::Track)),
             ("frame", count(Field::Frame)),
             ("position", count(Field::Position)),
@@ -263,6 +267,7 @@ impl Pattern {
         let (mut named, mut pieces) = (Named::default(), Vec::new());
         for (part, text) in self.parts.iter().zip(texts) {
             match part {
+                Field::Camera => named.camera = Some(text.parse()?),
                 Field::Track => named.track = Some(text.parse()?),
                 Field::Frame => named.frame = text.parse().unwrap_or(u64::MAX),
                 Field::Position => named.position = Some(text.replace('_', ",").parse()?),
@@ -279,6 +284,10 @@ impl Pattern {
             })?);
         }
         Ok(named)
+    }
+
+    pub fn names_camera(&self) -> bool {
+        self.parts.contains(&Field::Camera)
     }
 
     /// Whether a folder this many levels down is made for one track or date, and then left.
@@ -328,8 +337,8 @@ mod tests {
         Some(Ok(Named {
             track,
             time,
-            position: None,
             frame,
+            ..Named::default()
         }))
     }
 

@@ -7,8 +7,9 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
+use super::decoding::{Aspect, Clock, Hwaccel, Transport};
 use super::values::{self, written_as_text};
 use super::{Config, Context, Period, Problem, Secret};
 use crate::domain::Probability;
@@ -65,6 +66,19 @@ pub struct Video {
     /// A stream has stalled after this long with no frame. The default is 10s.
     #[serde(default = "default_timeout")]
     pub timeout: Period,
+    /// The picture's true shape, such as `16:9`, for a camera that squeezes it and does not say so.
+    pub aspect: Option<Aspect>,
+    /// How RTSP carries the video. The default is `tcp`.
+    #[serde(default)]
+    pub transport: Transport,
+    /// Whose clock spaces the frames. The default is `camera`.
+    #[serde(default)]
+    pub clock: Clock,
+    /// The hardware that decodes the video, in place of the processor.
+    pub hwaccel: Option<Hwaccel>,
+    /// Which device, such as `/dev/dri/renderD129`, or a CUDA device's number.
+    #[serde(default, deserialize_with = "values::optional_name")]
+    pub hwaccel_device: Option<String>,
 }
 
 /// How a camera's certificate is checked.
@@ -115,7 +129,7 @@ pub(super) fn section<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Vide
 }
 
 /// Frames a second, from 1 to 60.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
 pub struct FrameRate(f64);
 
@@ -300,6 +314,13 @@ impl Video {
             }
             context.path(&format!("{key}.tls.ca"), ca)?;
         }
+        let is_rtsp = matches!(&self.url, VideoUrl::Stream { scheme, .. } if scheme == "rtsp");
+        if self.transport == Transport::Udp && !is_rtsp {
+            return problem("transport", "applies only to an rtsp:// url: remove it");
+        }
+        if self.hwaccel_device.is_some() && self.hwaccel.is_none() {
+            return problem("hwaccel", "is required by hwaccel_device: add it");
+        }
         if self.timeout < Period::seconds(2) {
             return problem("timeout", "must be at least 2s");
         }
@@ -428,6 +449,18 @@ mod tests {
             ("{ url: a.mp4, user: u }", "video.url: is a file"),
             ("{ url: a.mp4, fps: 0 }", "video.fps: 0 is not from 1 to 60"),
             ("{ url: a.mp4, fps: .nan }", "video.fps"),
+            (
+                "{ url: a.mp4, aspect: wide }",
+                "video.aspect: expected a width and a height",
+            ),
+            (
+                "{ url: 'rtsps://cam', transport: udp }",
+                "video.transport: applies only",
+            ),
+            (
+                "{ url: a.mp4, hwaccel_device: 0 }",
+                "video.hwaccel: is required",
+            ),
             (
                 "{ url: a.mp4, timeout: 1s }",
                 "video.timeout: must be at least",

@@ -4,6 +4,7 @@
 mod allocator;
 mod check;
 mod integrations;
+mod open;
 mod replay;
 mod restore;
 mod service;
@@ -18,8 +19,9 @@ use tokio::task::block_in_place;
 
 pub use self::check::{Checked, check};
 use self::integrations::Integrations;
+pub use self::open::open;
 pub use self::replay::{
-    Assignment, Clip, Footage, Recording, ReplayError, Replayed, Scored, replay,
+    Assignment, Filmed, Footage, Outcomes, Recording, ReplayError, Replayed, Scored, kept, replay,
 };
 pub use self::restore::{Restored, restore};
 pub use self::service::serve;

@@ -28,7 +28,7 @@ pub struct Reach {
 
 impl Reach {
     /// Under these limits, with nothing kept from before `since`.
-    fn new(config: &Config, since: Timestamp) -> Self {
+    pub(super) fn new(config: &Config, since: Timestamp) -> Self {
         Self {
             since,
             retention_seconds: config.gallery.retention.0.as_secs(),

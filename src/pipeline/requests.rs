@@ -212,6 +212,17 @@ impl Handle {
         self.run(Task::EndAllTracks).await
     }
 
+    /// Makes every expired identity live again, so that a finished replay can be corrected.
+    pub async fn revive_all(&self) -> Result<(), Rejection> {
+        self.run(Task::ReviveAll).await
+    }
+
+    /// Waits for the next reload that is accepted.
+    pub async fn reloaded(&self) {
+        // The sender lives as long as this handle.
+        let _ = self.0.config.subscribe().changed().await;
+    }
+
     /// Deletes the spooled messages up to this one, once another host has them.
     pub async fn unspool(&self, through: i64) -> Result<(), Rejection> {
         self.0

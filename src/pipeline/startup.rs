@@ -3,8 +3,9 @@
 use std::io;
 
 use super::clock::Reading;
-use super::{Options, Reach};
+use super::{Mode, Options, Reach};
 use crate::config::{Config, ModelChoice, Problem};
+use crate::domain::Timestamp;
 use crate::engine::{self, Engine, Failure, Input, ReadError, Setup, SetupError, Stored};
 use crate::identity::{CameraSettings, Settings, StatedLink};
 use crate::model::Model;
@@ -139,7 +140,11 @@ pub fn resume(
     let (kept, chosen) = (store.model_checksum()?, setup.model.checksum());
     let replaced = kept.as_deref().filter(|&kept| kept != chosen);
     let mut engine = Engine::restore(setup.clone(), &now.context(), store)?;
-    let reach = Reach::resume(store, config, replaced.is_some())?;
+    let reach = match options.mode {
+        // A recording may be of any age.
+        Mode::Replay => Reach::new(config, Timestamp::MIN),
+        Mode::Live => Reach::resume(store, config, replaced.is_some())?,
+    };
     if let Some(kept) = replaced {
         tracing::warn!("the model changes from {kept} to {chosen}: every identity expires");
     }

@@ -149,7 +149,7 @@ pub struct CropCounts {
 pub struct FrameTally {
     /// Frames that the detector looked at.
     pub detected: u64,
-    /// Frames that it was spared, since nothing moved and no one was tracked.
+    /// Frames that it was spared, since nothing moved.
     pub still: u64,
     /// Frames that there was no time for, or whose crops could not be taken.
     pub dropped: u64,

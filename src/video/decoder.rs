@@ -26,11 +26,14 @@ const LEAST_STEP_SECONDS: f64 = 0.002;
 /// Each thread of a decoder holds frames back. Two keep up with 4K.
 const DECODING_THREADS: &str = "2";
 const WAITING_HEADINGS: usize = 256;
+/// Stretches the side that is squeezed, by four times at most.
+const SQUARE_PIXELS: &str =
+    "scale=w='round(iw*clip(sar,1,4))':h='round(ih/clip(sar,0.25,1))',setsar=1";
 
 pub struct Frame {
     /// Every frame has the size of the first, to which ffmpeg scales any other.
     pub pixels: RgbImage,
-    /// Its width and height as it was filmed.
+    /// Its width and height as it was filmed, with square pixels.
     pub filmed: (u32, u32),
     /// Among all the video's frames, from 1.
     pub number: u64,
@@ -38,13 +41,51 @@ pub struct Frame {
     pub seconds: f64,
     /// The length of the whole video, if that is stated.
     pub total_seconds: Option<f64>,
+    pub is_motion_jpeg: bool,
+}
+
+#[cfg(test)]
+impl Frame {
+    pub fn of(pixels: RgbImage) -> Self {
+        Self {
+            filmed: pixels.dimensions(),
+            pixels,
+            number: 1,
+            seconds: 0.0,
+            total_seconds: None,
+            is_motion_jpeg: false,
+        }
+    }
+}
+
+/// Which frames are given.
+#[derive(Clone, Copy)]
+pub struct Sampling {
+    pub rate: FrameRate,
+    /// How far into a longer recording the video starts, so that periods carry on from file to file.
+    pub offset_seconds: f64,
+}
+
+impl Sampling {
+    /// The number of the period that holds so many seconds into the whole recording.
+    pub fn period(self, seconds: f64) -> i64 {
+        (seconds * self.rate.get() + PHASE).floor() as i64
+    }
+}
+
+/// What is known of a video once it has been read.
+pub struct Ending {
+    /// What ffmpeg said of any damage on the way.
+    pub damage: String,
+    pub frames: u64,
+    pub seconds: f64,
 }
 
 /// The ffmpeg behind some [`Frames`]. It must stay on the thread that started it. Dropping it ends
 /// the frames.
 pub struct Decoder {
     ffmpeg: Running,
-    log: JoinHandle<String>,
+    log: JoinHandle<Log>,
 }
 
 /// Frames in order. Each call waits for ffmpeg, and may be made from any thread.
@@ -57,10 +98,10 @@ pub struct Frames {
 }
 
 impl Decoder {
-    /// With no `rate`, every frame is given.
+    /// With no `sampling`, every frame is given.
     pub fn start(
         source: &VideoInput,
-        rate: Option<FrameRate>,
+        sampling: Option<Sampling>,
     ) -> Result<(Self, Frames), VideoError> {
         let mut command = ffmpeg::command("info");
         command.args(["-filter_threads", "1", "-threads", DECODING_THREADS]);
@@ -77,7 +118,7 @@ impl Decoder {
             "-map_chapters",
             "-1",
         ]);
-        command.arg("-vf").arg(filters(source, rate));
+        command.arg("-vf").arg(filters(source, sampling));
         command.args([
             "-fps_mode",
             "passthrough",
@@ -113,25 +154,40 @@ impl Decoder {
         Ok((Self { ffmpeg, log }, frames))
     }
 
-    /// Once the frames have ended, says whether that was the video's end. If so, it gives what
-    /// ffmpeg said of any damage on the way.
-    pub fn finish(mut self) -> Result<String, VideoError> {
-        let said = self.log.join().unwrap_or_default();
-        self.ffmpeg.finish(&said).map(|()| said)
+    /// Once the frames have ended, says whether that was the video's end.
+    pub fn finish(mut self) -> Result<Ending, VideoError> {
+        let log = self.log.join().unwrap_or_default();
+        self.ffmpeg.finish(&log.errors())?;
+        Ok(Ending {
+            damage: log.errors(),
+            frames: log.frames,
+            seconds: log.seconds(),
+        })
     }
 }
 
-fn filters(source: &VideoInput, rate: Option<FrameRate>) -> String {
+fn filters(source: &VideoInput, sampling: Option<Sampling>) -> String {
     let mut filters = vec!["settb=1/1000000".to_owned()];
     if source.is_undated {
         filters.push("setpts=time(0)*1000000".to_owned());
     }
     filters.push("showinfo@all=checksum=0".to_owned());
-    if let Some(rate) = rate {
-        let period = |time: &str| format!("floor({time}*{}+{PHASE})", rate.get());
+    if let Some(Sampling {
+        rate,
+        offset_seconds,
+    }) = sampling
+    {
+        let period =
+            |time: &str| format!("floor(({time}+{offset_seconds})*{}+{PHASE})", rate.get());
         let (own, last) = (period("t"), period("prev_selected_t"));
         filters.push(format!("select='not(eq({own},{last}))'"));
     }
+    filters.extend(
+        source
+            .aspect
+            .map(|aspect| format!("setdar=dar={}:max=10000", aspect.get())),
+    );
+    filters.push(SQUARE_PIXELS.to_owned());
     filters.push("showinfo@kept=checksum=0,format=rgb24".to_owned());
     filters.join(",")
 }
@@ -158,6 +214,7 @@ impl Frames {
             number: heading.number,
             seconds,
             total_seconds: heading.total_seconds,
+            is_motion_jpeg: heading.is_motion_jpeg,
         }))
     }
 }

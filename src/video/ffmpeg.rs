@@ -7,6 +7,7 @@ use super::{VideoError, tether};
 const PROGRAM: &str = "ffmpeg";
 /// The version of libavformat in ffmpeg 5.1, the first that takes every option used.
 const OLDEST_LIBRARY: (u32, u32) = (59, 27);
+const HARDWARE_FAILURES: [&str; 3] = ["evice setup failed", "Device creation failed", "hwaccel"];
 
 /// An ffmpeg that logs each line with its level, and ends with the thread that spawns it.
 pub fn command(level: &str) -> Command {
@@ -48,6 +49,10 @@ impl Running {
                     .any(|phrase| said.contains(phrase)) =>
             {
                 return Err(VideoError::LeadsToTls);
+            }
+            Ok(_) if HARDWARE_FAILURES.iter().any(|phrase| said.contains(phrase)) => {
+                let said = said.to_owned();
+                return Err(VideoError::Hardware { said });
             }
             Ok(_) if said.contains("matches no streams") => return Err(VideoError::NoVideo),
             Ok(status) if said.is_empty() || status.code().is_none() => status.to_string(),

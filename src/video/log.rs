@@ -34,6 +34,7 @@ pub struct Heading {
     pub size: (u32, u32),
     /// The length of the whole video, if that is stated.
     pub total_seconds: Option<f64>,
+    pub is_motion_jpeg: bool,
 }
 
 #[derive(Default)]
@@ -42,15 +43,21 @@ pub struct Log {
     /// Before this, lines quote the video's own tags, which may say anything.
     decoding: bool,
     total_seconds: Option<f64>,
-    frames: u64,
+    is_motion_jpeg: bool,
+    /// Of all frames, kept or not.
+    pub frames: u64,
+    /// In microseconds: the latest frame's own time, the time that has passed, and the latest step.
+    latest: Option<i64>,
+    elapsed: i64,
+    step: i64,
     /// The time of the latest frame, until it is logged as kept.
     pending: Option<Option<i64>>,
     errors: Vec<String>,
 }
 
 impl Log {
-    /// Reads a log to its end, and gives the last errors in it as one line.
-    pub fn read(log: impl Read, secrets: Vec<String>, mut on_frame: impl FnMut(Heading)) -> String {
+    /// Reads a log to its end.
+    pub fn read(log: impl Read, secrets: Vec<String>, mut on_frame: impl FnMut(Heading)) -> Self {
         let mut state = Self {
             secrets,
             ..Self::default()
@@ -62,7 +69,17 @@ impl Log {
             }
             line.clear();
         }
-        state.errors.join("; ")
+        state
+    }
+
+    /// The last errors, as one line.
+    pub fn errors(&self) -> String {
+        self.errors.join("; ")
+    }
+
+    /// From the first frame to the end of the last, which lasts as long as the one before it.
+    pub fn seconds(&self) -> f64 {
+        self.elapsed.saturating_add(self.step.min(1_000_000)) as f64 / 1e6
     }
 
     fn take(&mut self, line: &str) -> Option<Heading> {
@@ -76,6 +93,8 @@ impl Log {
             self.take_error(&found[1]);
         } else if line.starts_with("[info] Stream mapping:") {
             self.decoding = true;
+        } else if self.decoding && line.contains(" -> #0:0 (mjpeg") {
+            self.is_motion_jpeg = true;
         } else if let Some(found) = DURATION.captures(line) {
             let part = |place: usize| found[place].parse::<f64>().ok();
             self.total_seconds = Some(3600.0 * part(1)? + 60.0 * part(2)? + part(3)?);
@@ -88,13 +107,27 @@ impl Log {
         let is_kept = line.contains("showinfo@kept")
             || !line.contains("showinfo@all") && self.pending == Some(time);
         self.pending = (!is_kept).then_some(time);
-        self.frames += u64::from(!is_kept);
+        if !is_kept {
+            self.count_frame(time);
+        }
         is_kept.then_some(Heading {
             number: self.frames,
             microseconds: time,
             size,
             total_seconds: self.total_seconds,
+            is_motion_jpeg: self.is_motion_jpeg,
         })
+    }
+
+    fn count_frame(&mut self, time: Option<i64>) {
+        if let Some(step @ 1..) = time
+            .zip(self.latest)
+            .map(|(own, before)| own.saturating_sub(before))
+        {
+            self.step = step;
+        }
+        self.elapsed = self.elapsed.saturating_add(self.step);
+        (self.frames, self.latest) = (self.frames + 1, time);
     }
 
     fn take_error(&mut self, text: &str) {
@@ -159,7 +192,7 @@ mod tests {
                    [error] Error opening input file pipe:0.\n\
                    [fatal] pipe:0: Connection refused\n";
         assert_eq!(
-            Log::read(log.as_bytes(), vec!["hunter2".to_owned()], drop),
+            Log::read(log.as_bytes(), vec!["hunter2".to_owned()], drop).errors(),
             "Impossible to open the url; Server error: no stream a?password=***; Connection refused"
         );
     }

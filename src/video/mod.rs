@@ -1,20 +1,27 @@
 //! From video to crops, for the live feed and for `replay` alike.
 //!
 //! ```text
-//! ffmpeg ──► Decoder ──► Watcher: motion, detector, mask, tracker, chooser ──► submissions
+//! ffmpeg ──► Decoder ──► Watcher: motion, regions, detector, mask, tracker, chooser ──► submissions
 //! ```
 //!
 //! ffmpeg is a child process, so a codec that crashes costs one camera one retry. The watcher reads
 //! no clock: the same frames always give the same submissions.
 
+mod archive;
 mod chooser;
+mod clip;
 mod decoder;
 mod drawing;
+mod encoder;
 mod ffmpeg;
+mod finder;
+mod journey;
 mod kalman;
 mod log;
 mod mask;
 mod motion;
+mod probe;
+mod regions;
 mod render;
 mod source;
 pub mod tether;
@@ -24,7 +31,11 @@ mod watcher;
 use std::io;
 use std::num::NonZeroUsize;
 
-pub use self::decoder::{Decoder, Frame, Frames};
+pub use self::archive::{Archive, Excerpt, Played};
+pub use self::clip::Clip;
+pub use self::decoder::{Decoder, Frame, Frames, Sampling};
+pub use self::journey::Journey;
+pub use self::probe::{creation_time, lacks_frame_rate};
 pub use self::render::{Mark, render};
 pub use self::source::VideoInput;
 pub use self::watcher::Watcher;
@@ -33,18 +44,30 @@ use crate::crop::MAX_PIXELS;
 use crate::network::{Detector, DetectorError, NetworkError, Runtime};
 use crate::training::import::read_graph;
 
-const HOW_TO_GET_FFMPEG: &str = "install it, as with `apt install ffmpeg`, or from \
-                                 https://ffmpeg.org/download.html, so that it is on the PATH";
+const DOWNLOADS: &str = "https://ffmpeg.org/download.html";
 
 /// Why a video cannot be read or written. The caller names it. No message holds a secret.
 #[derive(Debug, thiserror::Error)]
 pub enum VideoError {
-    #[error("video needs ffmpeg 5.1 or later, which cannot be run ({cause}): {HOW_TO_GET_FFMPEG}")]
+    #[error(
+        "video needs ffmpeg 5.1 or later, which cannot be run ({cause}): install it on the PATH, with `apt install ffmpeg` \
+         from Debian 12 or Ubuntu 24.04 on, or from {DOWNLOADS}"
+    )]
     NoFfmpeg { cause: io::Error },
-    #[error("video needs ffmpeg 5.1 or later, but found {found:?}: {HOW_TO_GET_FFMPEG}")]
+    #[error(
+        "video needs ffmpeg 5.1 or later, but found {found:?}, and this system's package may be no newer: \
+         put a static build from {DOWNLOADS} in /usr/local/bin"
+    )]
     OldFfmpeg { found: String },
-    #[error("it refused the login: check the user and the password")]
+    #[error(
+        "it refused the login: check the user and the password. If they are right, set the camera's \
+         digest algorithm to MD5, since ffmpeg cannot use SHA-256"
+    )]
     Login,
+    #[error(
+        "hardware decoding failed ({said}): check the driver and that reidd may open the device, or remove `hwaccel`"
+    )]
+    Hardware { said: String },
     #[error(
         "it leads to an encrypted address, whose certificate would go unchecked: give that address \
          as the url, or set `tls: {{ verify: false }}`"

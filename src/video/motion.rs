@@ -1,38 +1,50 @@
-//! Whether anything has moved, so that an empty scene is spared the detector.
+//! Where anything has moved, so that the detector is spared the rest.
 //!
 //! A frame is compared with the last one that the detector saw, not with the one before it. So
 //! someone who creeps in is noticed too, once they have come far enough.
 
+use std::collections::BTreeSet;
+
 use image::RgbImage;
 
 use super::mask::Mask;
+use crate::network::Area;
 
-/// Cells along a frame's longer side. The smallest person that a detector finds covers a dozen.
+/// Cells along a frame's longer side, unless they would be more pixels wide than this. The smallest
+/// person that a detector finds covers several.
 const CELLS: u32 = 104;
+const WIDEST_CELL: u32 = 16;
 /// Each cell's colour is the mean of this many pixels each way, which evens out a sensor's noise.
 const SAMPLES: u32 = 4;
 /// A cell has changed if any of its colours has, by more than this many levels.
 const LEVELS: u32 = 12;
-/// Fewer changed cells are an insect, or a flaw of compression.
+/// Fewer changed cells together are an insect, or a flaw of compression.
 const CHANGED_CELLS: usize = 3;
+/// Changed cells belong together if they are no more than this many cells apart.
+const NEAR_CELLS: usize = 2;
 
+/// The place of a cell's first sample in `across` and in `down`.
+type Cell = (usize, usize);
 /// For each cell that is not masked, the sums of its samples' colours.
 type Colours = Vec<[u32; 3]>;
 
 pub struct Motion {
-    /// For each cell that is not masked, the place of its first sample in `across` and in `down`.
-    cells: Vec<(usize, usize)>,
+    /// Those that are not masked.
+    cells: Vec<Cell>,
     /// The columns and the rows that are sampled.
     across: Vec<u32>,
     down: Vec<u32>,
+    latest: Colours,
     reference: Option<Colours>,
 }
 
 impl Motion {
     /// For frames of this size.
     pub fn new((width, height): (u32, u32), mask: &Mask) -> Self {
+        let longer = width.max(height);
+        let cells = u64::from(CELLS.max(longer / WIDEST_CELL));
         let samples = |side: u32| {
-            let count = u64::from(SAMPLES * (CELLS * side).div_ceil(width.max(height)));
+            let count = u64::from(SAMPLES) * (cells * u64::from(side)).div_ceil(longer.into());
             Vec::from_iter((0..count).map(|n| ((2 * n + 1) * u64::from(side) / (2 * count)) as u32))
         };
         let (across, down) = (samples(width), samples(height));
@@ -45,31 +57,58 @@ impl Motion {
             cells: cells.collect(),
             across,
             down,
+            latest: Vec::new(),
             reference: None,
         }
     }
 
-    /// Whether this frame differs from the last that did.
-    pub fn has_changed(&mut self, frame: &RgbImage) -> bool {
-        let colours = Vec::from_iter(self.cells.iter().map(|&cell| self.colour(frame, cell)));
-        let differs = |(a, b): &(&[u32; 3], &[u32; 3])| {
-            (0..3).any(|colour| a[colour].abs_diff(b[colour]) > LEVELS * SAMPLES * SAMPLES)
+    /// The parts of this frame that differ from the last one accepted.
+    pub fn changes(&mut self, frame: &RgbImage) -> Vec<Area> {
+        self.latest = Vec::from_iter(self.cells.iter().map(|&cell| self.colour(frame, cell)));
+        let Some(reference) = &self.reference else {
+            return vec![Area::of_size(frame.dimensions())];
         };
-        let changed = self.reference.as_ref().is_none_or(|reference| {
-            reference.iter().zip(&colours).filter(differs).count() >= CHANGED_CELLS
-        });
-        if changed {
-            self.reference = Some(colours);
+        let differs = |&index: &usize| {
+            let mut pairs = reference[index].iter().zip(self.latest[index]);
+            pairs.any(|(before, now)| before.abs_diff(now) > LEVELS * SAMPLES * SAMPLES)
+        };
+        let changed = (0..self.cells.len())
+            .filter(differs)
+            .map(|index| self.cells[index]);
+        let (mut changed, mut areas) = (BTreeSet::from_iter(changed), Vec::new());
+        if changed.len() > self.cells.len() / 2 {
+            return vec![Area::of_size(frame.dimensions())];
         }
-        changed
+        while let Some(first) = changed.pop_first() {
+            let group = take_group(first, &mut changed);
+            if group.len() >= CHANGED_CELLS {
+                areas.extend(
+                    group
+                        .into_iter()
+                        .map(|cell| self.area(cell))
+                        .reduce(Area::union),
+                );
+            }
+        }
+        areas
     }
 
-    /// Makes the next frame count as changed.
-    pub fn forget(&mut self) {
-        self.reference = None;
+    /// Makes the latest frame the one to compare with.
+    pub fn accept(&mut self) {
+        self.reference = Some(std::mem::take(&mut self.latest));
     }
 
-    fn colour(&self, frame: &RgbImage, (x, y): (usize, usize)) -> [u32; 3] {
+    fn area(&self, (x, y): Cell) -> Area {
+        let last = SAMPLES as usize - 1;
+        Area {
+            left: self.across[x] as f32,
+            top: self.down[y] as f32,
+            right: self.across[x + last] as f32,
+            bottom: self.down[y + last] as f32,
+        }
+    }
+
+    fn colour(&self, frame: &RgbImage, (x, y): Cell) -> [u32; 3] {
         let mut sums = [0; 3];
         for &y in &self.down[y..][..SAMPLES as usize] {
             for &x in &self.across[x..][..SAMPLES as usize] {
@@ -82,6 +121,20 @@ impl Motion {
     }
 }
 
+/// Takes out the cells that can be reached from one, in steps to near cells.
+fn take_group(first: Cell, others: &mut BTreeSet<Cell>) -> Vec<Cell> {
+    let reach = NEAR_CELLS * SAMPLES as usize;
+    let near =
+        |middle: usize| (middle.saturating_sub(reach)..=middle + reach).step_by(SAMPLES as usize);
+    let (mut group, mut next) = (vec![first], 0);
+    while let Some(&(x, y)) = group.get(next) {
+        let neighbours = near(x).flat_map(|x| near(y).map(move |y| (x, y)));
+        group.extend(neighbours.filter(|cell| others.remove(cell)));
+        next += 1;
+    }
+    group
+}
+
 #[cfg(test)]
 mod tests {
     use image::Rgb;
@@ -91,6 +144,30 @@ mod tests {
     use super::*;
 
     const SIZE: (u32, u32) = (832, 468);
+
+    impl Motion {
+        fn has_changed(&mut self, frame: &RgbImage) -> bool {
+            let changed = !self.changes(frame).is_empty();
+            if changed {
+                self.accept();
+            }
+            changed
+        }
+    }
+
+    #[test]
+    fn each_place_that_changed_has_a_box() {
+        let mut motion = Motion::new(SIZE, &Mask::default());
+        assert!(motion.has_changed(&scene(0, 96, 100)));
+        let centres = motion
+            .changes(&scene(1, 600, 100))
+            .into_iter()
+            .map(Area::centre_and_size);
+        assert_eq!(
+            Vec::from_iter(centres.map(|[x, y, ..]| [x, y])),
+            [[104.0, 220.0], [608.0, 220.0]]
+        );
+    }
 
     /// A noisy grey scene, with someone of 16x40 pixels whose red is stronger by `contrast`.
     fn scene(seed: u64, left: u32, contrast: u8) -> RgbImage {
@@ -110,7 +187,7 @@ mod tests {
             contrasts.map(|(contrast, seed)| motion.has_changed(&scene(seed, 99, contrast)));
         assert_eq!(Vec::from_iter(changed), [true, false, false, true, false]);
 
-        motion.forget();
+        motion.reference = None;
         let mut creeping = (0..=24)
             .step_by(2)
             .map(|x| motion.has_changed(&scene(0, 99, x)));

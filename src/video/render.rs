@@ -1,33 +1,37 @@
-//! A copy of a video with the identities drawn on it.
-//!
-//! The copy has a steady frame rate, so frames are repeated or left out to keep their times. A box
-//! glides between the frames that were looked at.
+//! A copy of a video with the identities drawn on it. A box glides between the frames that were
+//! looked at.
 
-use std::io::Write;
+use std::collections::HashSet;
 use std::path::Path;
-use std::process::Command;
+
+use serde::{Deserialize, Serialize};
 
 use super::drawing::draw;
-use super::ffmpeg::{self, Running};
-use super::log::Log;
-use super::{Decoder, Frame, Frames, VideoError, VideoInput};
-use crate::domain::{BoundingBox, IdentityId, Progress, TrackId};
+use super::encoder::Encoder;
+use super::{Decoder, VideoError, VideoInput};
+use crate::domain::{BoundingBox, IdentityId, Progress, TrackId, TrackKey};
 use crate::network::Area;
 
-/// The copy's frames a second.
-const RATE: f64 = 25.0;
 /// A box does not glide to where it is more than this many seconds later.
 const LONGEST_GLIDE: f64 = 1.5;
-/// A still spell of a video whose frame rate varies is cut to this many seconds.
-const LONGEST_STILL: f64 = 60.0;
 
 /// One box to draw.
+#[derive(Serialize, Deserialize)]
 pub struct Mark {
     /// As the decoder dated its frame.
     pub seconds: f64,
     pub position: BoundingBox,
     pub track: TrackId,
+    pub track_key: Option<TrackKey>,
+    /// A kept replay may be corrected, so it does not keep this.
+    #[serde(skip)]
     pub identity: Option<IdentityId>,
+}
+
+impl Mark {
+    pub fn is_of(&self, tracks: &HashSet<TrackKey>) -> bool {
+        self.track_key.is_some_and(|key| tracks.contains(&key))
+    }
 }
 
 /// Writes an MP4 file, at an absolute path. `marks` are in order. A step of progress is a second.
@@ -42,69 +46,23 @@ pub fn render(
         return decoder.finish().and(Err(VideoError::NoVideo));
     };
     progress.begin(stage, first.total_seconds.unwrap_or_default() as usize);
-    let mut encoder = Running::spawn(&mut encoding(first.pixels.dimensions(), target)?)?;
-    let pipes = encoder.0.stdin.take().zip(encoder.0.stderr.take());
-    let (pixels, log) = pipes.expect("both are piped");
-    let (copied, said) = std::thread::scope(|scope| {
-        let said = scope.spawn(|| Log::read(log, Vec::new(), drop));
-        let copied = copy(first, frames, marks, pixels, progress);
-        (copied, said.join().unwrap_or_default())
-    });
-    encoder.finish(&said)?;
-    copied?;
+    let mut encoder = Encoder::start(first.pixels.dimensions(), target)?;
+    let mut next = Some(first);
+    while let Some(mut frame) = next.filter(|_| !encoder.has_failed) {
+        next = frames.read()?;
+        for (area, mark) in boxes_at(marks, frame.seconds) {
+            draw(&mut frame.pixels, area, mark.identity);
+        }
+        let until = next.as_ref().map(|next| next.seconds);
+        encoder.show(&frame.pixels, until.map(|until| until - frame.seconds));
+        progress.advance(until.map_or(0, |until| until as usize - frame.seconds as usize));
+    }
+    encoder.finish()?;
     decoder.finish().map(drop)
 }
 
-fn encoding((width, height): (u32, u32), target: &Path) -> Result<Command, VideoError> {
-    let mut command = ffmpeg::command("error");
-    command.args(["-f", "rawvideo", "-pixel_format", "rgb24"]);
-    command.args(["-video_size", &format!("{width}x{height}")]);
-    command.args(["-framerate", &RATE.to_string(), "-i", "pipe:0"]);
-    // Players want colour at half size, and so even sides.
-    command.args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2,format=yuv420p"]);
-    if ffmpeg::ask("-encoders")?.contains(" libx264 ") {
-        command.args(["-c:v", "libx264", "-preset", "veryfast"]);
-    } else {
-        command.args(["-c:v", "mpeg4", "-q:v", "3"]);
-    }
-    command
-        .args(["-movflags", "+faststart", "-f", "mp4", "-y"])
-        .arg(target);
-    Ok(command)
-}
-
-/// Stops early if the encoder does, whose log then says why.
-fn copy(
-    first: Frame,
-    mut frames: Frames,
-    marks: &[Mark],
-    mut encoder: impl Write,
-    progress: &dyn Progress,
-) -> Result<(), VideoError> {
-    let (mut next, mut step) = (Some(first), 1.0 / RATE);
-    let tick = |seconds: f64| (seconds * RATE).round() as u64;
-    while let Some(mut frame) = next {
-        next = frames.read()?;
-        // The last frame lasts as long as the one before it.
-        step = next
-            .as_ref()
-            .map_or(step, |next| next.seconds - frame.seconds);
-        let until = frame.seconds + step.min(LONGEST_STILL);
-        for (area, identity) in boxes_at(marks, frame.seconds) {
-            draw(&mut frame.pixels, area, identity);
-        }
-        for _ in tick(frame.seconds)..tick(until) {
-            if encoder.write_all(&frame.pixels).is_err() {
-                return Ok(());
-            }
-        }
-        progress.advance(until as usize - frame.seconds as usize);
-    }
-    Ok(())
-}
-
 /// Where each track is at a time: at a mark, or between two.
-fn boxes_at(marks: &[Mark], seconds: f64) -> Vec<(Area, Option<IdentityId>)> {
+pub(super) fn boxes_at(marks: &[Mark], seconds: f64) -> Vec<(Area, &Mark)> {
     // Two passes over a video may differ in the last digits of a frame's time.
     const SAME_FRAME: f64 = 0.001;
     let place = |seconds: f64| marks.partition_point(|mark| mark.seconds <= seconds);
@@ -134,7 +92,7 @@ fn boxes_at(marks: &[Mark], seconds: f64) -> Vec<(Area, Option<IdentityId>)> {
         };
         let (start, end) = (sides(from), sides(to));
         let between = std::array::from_fn(|n| start[n] + share as f32 * (end[n] - start[n]));
-        boxes.push((Area::around(between), from.identity));
+        boxes.push((Area::around(between), from));
     }
     boxes
 }
@@ -150,6 +108,7 @@ mod tests {
                 seconds,
                 position: format!("{x},0,40,100").parse().unwrap(),
                 track: track.parse().unwrap(),
+                track_key: None,
                 identity: None,
             });
         let lefts =

@@ -71,6 +71,16 @@ impl Tracker {
         self.tracks.is_empty()
     }
 
+    /// Whether any track has been seen only once.
+    pub fn has_unconfirmed(&self) -> bool {
+        self.tracks.iter().any(|track| track.number.is_none())
+    }
+
+    /// Where each track is thought to be.
+    pub fn areas(&self) -> impl Iterator<Item = Area> {
+        self.tracks.iter().map(|track| track.filter.area())
+    }
+
     /// Ends every track, and gives their numbers.
     pub fn end_all(&mut self) -> Vec<u64> {
         self.tracks

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use super::chooser::Chooser;
+use super::finder::Finder;
 use super::mask::Mask;
-use super::motion::Motion;
 use super::tracker::{Step, Tracked, Tracker};
 use super::{Frame, VideoError};
 use crate::config::{Camera, Config};
 use crate::crop::Crop;
 use crate::domain::{BoundingBox, CameraId, Timestamp};
 use crate::network::{Area, Detection, Detector};
-use crate::pipeline::{Payload, Submission};
+use crate::pipeline::{FrameFate, Payload, Submission};
 
 /// The default of `detector.min_score`. It is ByteTrack's figure.
 const MIN_SCORE: f64 = 0.5;
@@ -24,7 +24,7 @@ pub struct Watcher {
     min_score: f32,
     mask: Mask,
     /// Made for the size of the first frame.
-    motion: Option<Motion>,
+    finder: Option<Finder>,
     tracker: Tracker,
     chooser: Chooser,
 }
@@ -47,29 +47,32 @@ impl Watcher {
                     .flat_map(|video| video.mask.clone())
                     .collect(),
             ),
-            motion: None,
+            finder: None,
             tracker: Tracker::new(min_score),
             chooser: Chooser::default(),
         }
     }
 
     /// An item with a position for each person in a frame of this time, and one for each track that
-    /// has ended. `None` if no one is tracked and nothing has moved, so the detector was not run.
+    /// has ended.
     pub fn watch(
         &mut self,
         detector: &Detector,
         frame: &Frame,
         time: Timestamp,
-    ) -> Result<Option<Vec<Submission>>, VideoError> {
+    ) -> Result<(FrameFate, Vec<Submission>), VideoError> {
         let size = frame.pixels.dimensions();
-        let motion = (self.motion).get_or_insert_with(|| Motion::new(size, &self.mask));
-        if !self.tracker.is_empty() {
-            motion.forget();
-        } else if !motion.has_changed(&frame.pixels) {
-            return Ok(None);
-        }
-        let found = detector.detect(&frame.pixels)?;
-        Ok(Some(self.follow(&found, frame, time)))
+        let finder = (self.finder).get_or_insert_with(|| Finder::new(size, &self.mask));
+        let (found, was_run) = finder.find(detector, frame, &self.tracker)?;
+        let (found, fate) = (
+            found.to_vec(),
+            if was_run {
+                FrameFate::Detected
+            } else {
+                FrameFate::Still
+            },
+        );
+        Ok((fate, self.follow(&found, frame, time)))
     }
 
     /// An item that ends each track, as the video ends.
@@ -177,13 +180,12 @@ mod tests {
         let mut items = Vec::new();
         for number in 0..2 {
             let frame = Frame {
-                pixels: RgbImage::from_fn(400, 200, |x, y| Rgb([x as u8, y as u8, 0])),
-                filmed: (400, 200),
-                number,
-                seconds: number as f64 / 4.0,
-                total_seconds: None,
+                seconds: f64::from(number) / 4.0,
+                ..Frame::of(RgbImage::from_fn(400, 200, |x, y| {
+                    Rgb([x as u8, y as u8, 0])
+                }))
             };
-            let time = Timestamp::from_millis(9000 + 250 * number as i64);
+            let time = Timestamp::from_millis(9000 + 250 * i64::from(number));
             items.extend(watcher.follow(&found, &frame, time));
         }
         items.extend(watcher.finish(Timestamp::from_millis(9250)));

@@ -80,7 +80,13 @@ fn every_operation_answers_as_the_document_says() {
             for (reply, response) in [(call(&daemon.url), "200"), (call("null"), "default")] {
                 // Nothing has been learnt here, so there is no model to go back to or to pin.
                 let too_early = path.starts_with("/v1/learning/") && reply.status == 409;
-                let response = if too_early { "default" } else { response };
+                // Only `reidd open` has footage.
+                let is_live = reply.status == 404 && reply.body["reason"] == "no_footage";
+                let response = if too_early || is_live {
+                    "default"
+                } else {
+                    response
+                };
                 assert_eq!(reply.status == 200, response == "200", "{path}: {reply:?}");
                 let media = reply.headers["content-type"]
                     .to_str()

@@ -160,8 +160,12 @@ fn a_tag_follows_a_merge_shows_in_events_and_ends_with_its_identity() {
     let tagged = list(&page["events"])
         .iter()
         .filter(|event| event["data"]["tags"] == json!(["follow"]));
-    let kinds = Vec::from_iter(tagged.map(|event| &text(&event["type"])[15..]));
-    assert_eq!(kinds, ["tagged", "merged", "merged", "expired"]);
+    let kinds =
+        Vec::from_iter(tagged.map(|event| text(&event["type"]).rsplit('.').next().unwrap()));
+    assert_eq!(
+        kinds,
+        ["tagged", "merged", "merged", "started", "ended", "expired"]
+    );
     let change = json!({ "tag": "follow", "set": true, "tags": ["follow"], "by": "operator" });
     assert_eq!(
         of_type(list(&page["events"]), "identity.tagged")[0]["data"],

@@ -108,6 +108,8 @@ fn a_backlog_is_read_across_cameras_in_capture_order_with_time_following_it() {
         [
             "reidd.identity.created",
             "reidd.track.ended",
+            "reidd.visit.started",
+            "reidd.visit.ended",
             "reidd.identity.expired"
         ]
         .repeat(6)

@@ -98,7 +98,7 @@ fn events_leave_the_store_and_the_log_by_age() {
     daemon.show("gate", "2", picture(0, 0));
     assert_eq!(
         id_of(&site.wait_for_events("identity.created", 1)[0]),
-        4,
+        6,
         "ids carry on"
     );
 }

@@ -46,11 +46,9 @@ fn uploads_during_a_long_backlog_go_as_they_would_without_it() {
             .any(|event| event["data"]["camera"] == "yard"),
         "the backlog was over"
     );
-    let own = Vec::from_iter(
-        events
-            .iter()
-            .filter(|event| event["subject"] == events[first]["subject"]),
-    );
+    let own = Vec::from_iter(events.iter().filter(|event| {
+        event["subject"] == events[first]["subject"] && event["type"] != "reidd.visit.started"
+    }));
     assert_eq!(
         (own.len(), &own[0]["type"]),
         (1, &json!("reidd.identity.created")),

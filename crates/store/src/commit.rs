@@ -6,7 +6,7 @@ use super::columns::to_json;
 use super::cut::DESCRIPTORS_PER_TRACK;
 use super::{
     Store, StoreError, corrections, embeddings, erase, history, learning, place_totals, presence,
-    spans, tags, totals,
+    revival, spans, tags, totals,
 };
 use crate::domain::{Event, EventId, EventKind, Occurrence, SteadyTime};
 use crate::engine::{Commit, Times};
@@ -36,6 +36,9 @@ impl Store {
             }
             for (&track_key, &count_evidence) in &commit.count_evidence {
                 totals::set_count_evidence(db, track_key, count_evidence)?;
+            }
+            if commit.revives_all {
+                revival::write(db)?;
             }
             if let Some(correction) = &commit.correction {
                 corrections::write(db, correction)?;

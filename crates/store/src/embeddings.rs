@@ -36,7 +36,7 @@ pub fn trim(db: &Connection, most: i64) -> rusqlite::Result<usize> {
     .execute([MAX_TRACKS, most])
 }
 
-fn read(row: &Row) -> rusqlite::Result<PastTrack> {
+pub fn read(row: &Row) -> rusqlite::Result<PastTrack> {
     Ok(PastTrack {
         key: row.get(0)?,
         camera: row.get(1)?,

@@ -25,6 +25,7 @@ mod presence;
 mod prune;
 pub mod query;
 mod reader;
+mod revival;
 mod spans;
 mod still;
 mod stored;

@@ -5,12 +5,12 @@ use reidd_core::presence::Saved;
 use reidd_vision::model::Calibration;
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{Store, corrections, embeddings, learning, ownership, presence, reader, tags};
+use super::{Store, corrections, embeddings, learning, ownership, presence, reader, revival, tags};
 use crate::domain::{EventId, IdentityId, Skew, TrackKey};
 use crate::engine::{
     KeyMark, PastPage, Placing, ReadError, Stored, StoredLearning, StoredTrack, Times, Undoable,
 };
-use crate::identity::{Among, Matcher, PastTrack, RestoreError, Settings};
+use crate::identity::{Among, DepartedTrack, Matcher, PastTrack, RestoreError, Settings};
 
 impl Store {
     fn read<T>(
@@ -117,6 +117,10 @@ impl Stored for Store {
 
     fn later_correction(&self, made: &Undoable) -> Result<Option<EventId>, ReadError> {
         self.read(|db| corrections::later_than(db, made))
+    }
+
+    fn departed_tracks(&self) -> Result<Vec<DepartedTrack>, ReadError> {
+        self.read(revival::departed_tracks)
     }
 
     fn past_track(&self, key: TrackKey) -> Result<Option<PastTrack>, ReadError> {

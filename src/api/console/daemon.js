@@ -79,11 +79,11 @@ export const lookUp = (path) =>
  * @param {string} name
  * @param {string} path
  * @param {Query} [query]
- * @param {string} [accept]
+ * @param {Options} [options]
  */
-export async function download(name, path, query, accept) {
+export async function download(name, path, query, options) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(await (await call(path, query, { accept })).blob());
+  link.href = URL.createObjectURL(await (await call(path, query, options)).blob());
   link.download = name;
   link.click();
   // A browser may not have read it yet.

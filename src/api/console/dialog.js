@@ -17,19 +17,45 @@ export async function closeDialogIfErased() {
 }
 
 /**
+ * @param {string} title
+ * @param {string[]} about
+ * @param {Child[]} children
+ */
+function open(title, about, ...children) {
+  subjects = about;
+  const heading = h("h2", { id: "question" }, title);
+  const dialog = h("dialog", { "aria-labelledby": "question" }, heading, ...children);
+  dialog.addEventListener("close", () => dialog.remove());
+  closeDialog();
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/**
+ * Shows something that needs no answer.
+ * @param {string} title
+ * @param {string[]} about
+ * @param {Child[]} body
+ */
+export function present(title, about, ...body) {
+  const close = button("Close", () => dialog.close(), { autofocus: true });
+  const dialog = open(title, about, ...body, h("div", { class: "actions" }, close));
+  return dialog;
+}
+
+/**
  * If `act` fails, the dialog stays open and says why.
  * @param {string} title
  * @param {Child[]} body
  * @param {{about: string[], label: string, danger?: boolean, act: () => Promise<void>}} answer
  */
 export function confirm(title, body, { about, label, danger, act }) {
-  subjects = about;
   const failure = h("p", { class: "failure", role: "alert" });
   const agree = h("button", { type: "submit", class: danger && "danger" }, label);
   const cancel = button("Cancel", () => dialog.close(), { autofocus: true });
   const form = h("form", {}, ...body, failure, h("div", { class: "actions" }, cancel, agree));
-  const heading = h("h2", { id: "question" }, title);
-  const dialog = h("dialog", { "aria-labelledby": "question" }, heading, form);
+  const dialog = open(title, about, form);
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     agree.disabled = true;
@@ -41,8 +67,4 @@ export function confirm(title, body, { about, label, danger, act }) {
       agree.disabled = false;
     }
   });
-  dialog.addEventListener("close", () => dialog.remove());
-  closeDialog();
-  document.body.append(dialog);
-  dialog.showModal();
 }

@@ -14,6 +14,7 @@ import { ask, download, Refusal } from "./daemon.js";
 import { confirm } from "./dialog.js";
 import { button, h, show } from "./dom.js";
 import { showFailure } from "./failure.js";
+import { askToSave, hasFootage, playButton } from "./footage.js";
 import { refresh } from "./loop.js";
 import * as parts from "./parts.js";
 import { badge, cameraLink, cameraName, empty, note, panel, time } from "./parts.js";
@@ -92,6 +93,7 @@ function step(track, identity, site) {
       h(
         "div",
         {},
+        hasFootage(site) && playButton(track),
         moreLikeThis(track, site, identity.state === "live"),
         correctable && identity.track_count > 1 && notThisPerson(track),
       ),
@@ -214,6 +216,7 @@ export function identity(asked) {
       actions,
       toggles.length > 0 && h("div", { class: "tags" }, note("Tags"), ...toggles),
       button("Same person as…", () => askWhomToJoin(shown), { disabled: locked }),
+      hasFootage(site) && button("Save journey…", () => askToSave(shown.id)),
       button("Export", save, admin),
       button("Forget…", askToForget, admin),
     );

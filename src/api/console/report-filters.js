@@ -82,13 +82,15 @@ export function reportFilters(status, site) {
   );
 
   /**
-   * With no dates in the address, the report is of today, whenever that is.
+   * With no dates in the address, the report is of today, whenever that is, or of the recording.
    * @param {string} now
    */
   function follow(now) {
     if (day !== today(now, site.timezone)) {
       day = today(now, site.timezone);
-      [from.value, to.value] = [parameter("from") || day, parameter("to") || day];
+      const { first, last } = site.recording ?? { first: now, last: now };
+      from.value = parameter("from") || today(first, site.timezone);
+      to.value = parameter("to") || today(last, site.timezone);
     }
     /** @type {(label: string, first?: string, last?: string) => HTMLElement} */
     const link = (label, first, last) => {
@@ -98,7 +100,7 @@ export function reportFilters(status, site) {
     const earlier = Object.entries(SHORTCUTS).map(([label, [first, last]]) =>
       link(label, later(day, first), later(day, last)),
     );
-    show(shortcuts, link("Today"), ...earlier);
+    show(shortcuts, ...(site.recording ? [link("The whole recording")] : [link("Today"), ...earlier]));
   }
 
   /** The query for the daemon. If the dates make no sense there is none, and the control says why. */

@@ -125,6 +125,7 @@
  * @property {string[]} lines
  * @property {string[]} areas
  * @property {{since: string, retention_seconds: number, keep_seconds: number | null}} reach
+ * @property {{first: string, last: string, has_video: boolean} | null} recording
  * @property {{scopes: string[]}} caller
  */
 

@@ -1,5 +1,9 @@
 //! `reidd replay`.
 
+mod boxes;
+mod names;
+mod recordings;
+mod starts;
 mod video;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,6 +15,7 @@ use std::time::Instant;
 use anyhow::{Context, bail};
 use serde::Serialize;
 
+use self::recordings::{Recorded, has_video_ending};
 use super::exit::UsageError;
 use super::output::Format;
 use super::progress::Bar;
@@ -30,7 +35,7 @@ use crate::quality::QualityReport;
 /// If the manifest has a `person` column, which the matcher never sees, the result is scored: by
 /// track, or by crop if any track holds more than one person.
 ///
-/// Each video is a camera, named by its file. Videos need ffmpeg and a --detector, and also give
+/// Each video is a camera, named by its file, unless --pattern or a manifest says otherwise. Videos need ffmpeg and a --detector, and also give
 /// DIR/boxes.csv.
 #[derive(Debug, clap::Args)]
 #[command(
@@ -39,12 +44,15 @@ use crate::quality::QualityReport;
 )]
 pub struct Args {
     /// A CSV file with the columns path, camera and time, and optionally track, position,
-    /// first_seen, last_seen and person. Or else video files
+    /// first_seen, last_seen and person. Or else video files, folders of them, or a CSV file of them with path, camera and time
     #[arg(required = true, value_name = "MANIFEST|VIDEO")]
     inputs: Vec<PathBuf>,
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Also keep a store in DIR, with thumbnails, for `reidd open DIR`
+    #[arg(long)]
+    keep: bool,
     /// Take cameras, links and thresholds from a configuration; its state is not touched
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -129,7 +137,7 @@ impl Summary {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let summary = match &args.inputs[..] {
-        inputs if args.video.applies_to(inputs) => video::run(&args)?,
+        inputs if args.video.applies_to(inputs) => video::run(&args, video::find(&args)?)?,
         [manifest] => run_manifest(&args, manifest)?,
         _ => bail!(UsageError(
             "give one manifest, or videos with a --detector".to_owned()
@@ -137,7 +145,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     };
     Ok(args
         .format
-        .print(&summary, |summary| describe(summary, &args.out))?)
+        .print(&summary, |summary| describe(summary, &args))?)
 }
 
 fn run_manifest(args: &Args, manifest: &Path) -> anyhow::Result<Summary> {
@@ -146,6 +154,14 @@ fn run_manifest(args: &Args, manifest: &Path) -> anyhow::Result<Summary> {
         rows,
         placeholder_ids,
     } = Stream::read(manifest)?;
+    if args.video.has_any() || rows.iter().all(|row| has_video_ending(&row.file)) {
+        let files = rows.into_iter().map(|row| Recorded {
+            path: row.file,
+            camera: row.camera,
+            start: Some(row.time),
+        });
+        return video::run(args, files.collect());
+    }
     let config = configure(args, rows.iter().map(|row| (&row.camera, &row.place)))?;
     let embeddings = args
         .embeddings
@@ -175,7 +191,9 @@ fn run_manifest(args: &Args, manifest: &Path) -> anyhow::Result<Summary> {
 
 fn replay(args: &Args, config: Config, recording: Recording) -> anyhow::Result<Replayed> {
     let bar = Bar::default();
-    match daemon::runtime()?.block_on(daemon::replay(config, recording, &args.out, &bar)) {
+    match daemon::runtime()?.block_on(daemon::replay(
+        config, recording, &args.out, args.keep, &bar,
+    )) {
         Err(ReplayError::Daemon(DaemonError::Config(problem))) => match (&args.model, &args.config)
         {
             (None, Some(path)) => bail!(problem.in_file(path)),
@@ -218,41 +236,39 @@ fn configure<'a>(
 /// A crop's path, camera and track, as they were given.
 type Given<'a> = (&'a str, &'a CameraId, Option<&'a TrackId>);
 
-/// One line for each crop. One that was refused has no identity and no key.
-fn write_assignments<'a>(
-    out: &Path,
-    crops: impl Iterator<Item = (Given<'a>, &'a Assignment)>,
-) -> anyhow::Result<()> {
-    let lines = crops.map(|((path, camera, track), outcome)| {
-        let track = outcome.track.as_ref().map(|(joined, _)| joined).or(track);
-        (
-            path,
-            camera,
-            track,
-            outcome.identity,
-            outcome.time,
-            outcome.key(),
-        )
-    });
-    let header = ["path", "camera", "track", "identity", "time", "track_key"];
-    write_table(&out.join("assignments.csv"), &header, lines)
+const ASSIGNMENT_COLUMNS: [&str; 6] = ["path", "camera", "track", "identity", "time", "track_key"];
+
+/// A crop that was refused has no identity and no key.
+fn assignment_line<'a>(
+    (path, camera, track): Given<'a>,
+    outcome: &'a Assignment,
+) -> impl Serialize + 'a {
+    let track = outcome.track.as_ref().map(|(joined, _)| joined).or(track);
+    (
+        path,
+        camera,
+        track,
+        outcome.identity,
+        outcome.time,
+        outcome.key(),
+    )
 }
 
-fn write_table(
-    path: &Path,
-    header: &[&str],
-    mut lines: impl Iterator<Item = impl Serialize>,
+fn write_assignments<'a>(
+    out: &Path,
+    mut crops: impl Iterator<Item = (Given<'a>, &'a Assignment)>,
 ) -> anyhow::Result<()> {
+    let path = out.join("assignments.csv");
     let mut write = || -> csv::Result<()> {
-        let mut file = csv::Writer::from_path(path)?;
-        file.write_record(header)?;
-        lines.try_for_each(|line| file.serialize(line))?;
+        let mut file = csv::Writer::from_path(&path)?;
+        file.write_record(ASSIGNMENT_COLUMNS)?;
+        crops.try_for_each(|(given, outcome)| file.serialize(assignment_line(given, outcome)))?;
         Ok(file.flush()?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn describe(summary: &Summary, out: &Path) -> String {
+fn describe(summary: &Summary, args: &Args) -> String {
     let Summary {
         crops,
         tracks,
@@ -291,8 +307,14 @@ fn describe(summary: &Summary, out: &Path) -> String {
     text += &format!(
         "Wrote {events} events, {} visits, the reports and assignments.csv to {}\n",
         summary.visits,
-        out.display()
+        args.out.display()
     );
+    if args.keep {
+        text += &format!(
+            "Kept its store: `reidd open {}` opens it in the console\n",
+            args.out.display()
+        );
+    }
     if let Some(video) = &summary.video {
         text += &video.to_string();
     }

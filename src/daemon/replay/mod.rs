@@ -3,12 +3,16 @@
 //! Time and the seed of the ids both come from the recording, so the same input always gives the
 //! same events.
 
+mod boxes;
+pub mod kept;
+mod outcomes;
+mod player;
 mod reports;
 mod score;
 mod seed;
 mod video;
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,17 +21,15 @@ use std::sync::Arc;
 use ndarray::Array2;
 use tokio::task::block_in_place;
 
+pub use self::outcomes::{Assignment, Outcomes};
+use self::outcomes::{Joined, Totals};
 use self::reports::Answers;
 pub use self::score::Scored;
-pub use self::video::{Clip, Footage, Seen};
+pub use self::video::{Filmed, Footage};
 use super::{DaemonError, Task};
 use crate::config::{Config, Problem};
 use crate::dataset::Row;
-use crate::domain::{
-    CameraId, Event, EventId, IdentityId, Progress, StoreId, Timestamp, TrackId, TrackKey,
-};
-use crate::eval::cuts::Cuts;
-use crate::eval::stream::Fold;
+use crate::domain::{CameraId, Progress, StoreId, Timestamp};
 use crate::identity::OverlapReport;
 use crate::pipeline::{
     Handle, LearningStatus, Mode, Options, Payload, Pipeline, Rejection, Submission, Ticket,
@@ -35,7 +37,6 @@ use crate::pipeline::{
 };
 use crate::quality::QualityReport;
 use crate::sink::log::{self, Log, LogError};
-use crate::store::Reader;
 use crate::training::{CropFileError, read_bytes};
 use crate::video::VideoError;
 
@@ -77,30 +78,15 @@ pub enum Recording<'a> {
     Video(&'a Footage),
 }
 
-/// The track that an item joined, if any.
-type Joined = Option<(TrackId, TrackKey)>;
-
-/// What became of one row of a manifest, or one box of a video.
-pub struct Assignment {
-    /// After the camera's `clock_offset`.
-    pub time: Timestamp,
-    /// Its track after any cuts, unless the row was refused.
-    pub track: Option<(TrackId, TrackKey)>,
-    /// That track's final identity.
-    pub identity: Option<IdentityId>,
-}
-
-impl Assignment {
-    pub fn key(&self) -> Option<TrackKey> {
-        self.track.as_ref().map(|(_, key)| *key)
-    }
-}
-
 /// What a replay decided.
 pub struct Replayed {
+    /// For a manifest of crops.
     pub rows: Vec<Assignment>,
-    /// For video, the box that each of `rows` is of.
-    pub boxes: Vec<Seen>,
+    /// For video.
+    pub filmed: Option<Filmed>,
+    pub outcomes: Outcomes,
+    /// The times of the first and the last thing replayed.
+    span: (Timestamp, Timestamp),
     /// Rows refused, by reason.
     pub refused: BTreeMap<String, u64>,
     /// Rows taken to have no track, since theirs showed someone else at the same instant.
@@ -122,18 +108,28 @@ pub struct Replayed {
 }
 
 /// Replays a recording, and writes its events and its [`Answers`] to `out`. The paths of the configuration
-/// are not used, and the store lasts only as long as the replay.
+/// are not used, and the store lasts only as long as the replay unless `keeps_store`.
 pub async fn replay(
     mut config: Config,
     recording: Recording<'_>,
     out: &Path,
+    keeps_store: bool,
     progress: &dyn Progress,
 ) -> Result<Replayed, ReplayError> {
+    let unwritable = |path: &Path, cause| ReplayError::Output {
+        path: path.to_owned(),
+        cause,
+    };
     if let Recording::Crops { rows, .. } = recording {
         check_frame_sizes(&config, rows)?;
     }
     let events = out.join("events");
     clear(&events)?;
+    let store = kept::store_dir(out);
+    kept::remove(out).map_err(|cause| unwritable(&store, cause))?;
+    if keeps_store && store.exists() {
+        return Err(unwritable(&store, io::ErrorKind::AlreadyExists.into()));
+    }
     // The name is fixed, so that the next replay removes the state of an interrupted one.
     let _ = fs::remove_dir_all(out.join(STATE));
     let state = fs::create_dir_all(out)
@@ -143,15 +139,21 @@ pub async fn replay(
                 .rand_bytes(0)
                 .tempdir_in(out)
         })
-        .map_err(|cause| ReplayError::Output {
-            path: out.to_owned(),
-            cause,
-        })?;
+        .map_err(|cause| unwritable(out, cause))?;
     (config.state_dir, config.events.dir) = (state.path().to_owned(), Some(events));
-    (config.thumbnails, config.descriptors.keep) = (false, false);
-    config.history.keep = None;
-    let replayed = run(config, recording, progress).await?;
+    (config.thumbnails, config.descriptors.keep) = (keeps_store, false);
+    config.history.keep = keeps_store.then_some(kept::FOR_EVER);
+    let config = Arc::new(config);
+    let replayed = run(config.clone(), recording, progress).await?;
     replayed.answers.write(out)?;
+    if keeps_store {
+        let files = replayed
+            .filmed
+            .iter()
+            .flat_map(|filmed| filmed.played.clone());
+        kept::keep(state.path(), out, &config, replayed.span, files.collect())
+            .map_err(|cause| unwritable(&store, cause))?;
+    }
     Ok(replayed)
 }
 
@@ -192,7 +194,7 @@ fn clear(dir: &Path) -> Result<(), ReplayError> {
 }
 
 async fn run(
-    config: Config,
+    config: Arc<Config>,
     recording: Recording<'_>,
     progress: &dyn Progress,
 ) -> Result<Replayed, ReplayError> {
@@ -203,40 +205,49 @@ async fn run(
         seed: block_in_place(|| seed::of(&config, recording)),
         spool: None,
     };
-    let (pipeline, _) = block_in_place(|| Pipeline::start(Arc::new(config), options))?;
+    let (pipeline, _) = block_in_place(|| Pipeline::start(config.clone(), options))?;
     let handle = pipeline.handle();
     let log = Log::open(handle, false).await?;
     let log = Task::spawn(|stop| log.run(stop));
 
-    let (rows, (boxes, tracks)) = match recording {
+    let (rows, tracks, mut filmed) = match recording {
         Recording::Crops { rows, embeddings } => {
             progress.begin("Replaying", rows.len());
-            let tracks = hand_in(handle, rows, embeddings, progress).await?;
-            (rows, (Vec::new(), tracks))
+            (
+                rows,
+                hand_in(handle, rows, embeddings, progress).await?,
+                None,
+            )
         }
-        Recording::Video(footage) => (&[][..], video::hand_in(handle, footage, progress).await?),
+        Recording::Video(footage) => {
+            let filmed = video::hand_in(handle, footage, &config.state_dir, progress).await?;
+            (&[][..], Vec::new(), Some(filmed))
+        }
     };
     handle.end_all_tracks().await?;
     log.finish().await.transpose()?;
 
-    let (fold, cuts) = block_in_place(|| fold(handle.reader()))?;
-    let config = handle.config();
-    let times = rows
-        .iter()
-        .map(|row| capture_time(&config, &row.camera, row.time));
-    let times = times.chain(boxes.iter().map(|seen| seen.time));
-    let assign = |(time, joined): (Timestamp, Joined)| {
-        let track = joined.map(|(id, key)| (id, cuts.follow(key, time)));
-        let identity = track.as_ref().and_then(|(_, key)| fold.identity(key));
-        Assignment {
-            time,
-            track,
-            identity,
-        }
+    let outcomes = block_in_place(|| Outcomes::read(handle.reader()))?;
+    let assign = |(row, joined): (&Row, Joined)| {
+        outcomes.assign(capture_time(&config, &row.camera, row.time), joined)
     };
-    let assignments: Vec<_> = times.zip(tracks).map(assign).collect();
-    let keys: HashSet<_> = assignments.iter().filter_map(Assignment::key).collect();
-    let identities: HashSet<_> = assignments.iter().filter_map(|row| row.identity).collect();
+    let assignments = Vec::from_iter(rows.iter().zip(tracks).map(assign));
+    let mut totals = Totals::default();
+    assignments
+        .iter()
+        .for_each(|assignment| totals.add(assignment));
+    if let Some(filmed) = &mut filmed {
+        let mut count = || {
+            filmed
+                .boxes
+                .read(&outcomes)?
+                .try_for_each(|entry| entry.map(|(_, assignment)| totals.add(&assignment)))
+        };
+        count().map_err(|cause| ReplayError::Output {
+            path: config.state_dir.clone(),
+            cause,
+        })?;
+    }
 
     block_in_place(|| handle.look_for_still_objects())?;
     let status = handle.status();
@@ -251,17 +262,28 @@ async fn run(
         }
     }
     let occupancy = handle.occupancy_history().await?;
+    let answers = block_in_place(|| Answers::read(handle, occupancy))?;
+    if config.history.keep.is_some() {
+        handle.revive_all().await?;
+    }
     Ok(Replayed {
-        score: score::score(rows, &assignments, &fold, settings(&config).track_gap),
-        answers: block_in_place(|| Answers::read(handle, occupancy))?,
+        score: score::score(
+            rows,
+            &assignments,
+            &outcomes.fold,
+            settings(&config).track_gap,
+        ),
+        answers,
         rows: assignments,
-        boxes,
+        filmed,
+        outcomes,
+        span: totals.span.unwrap_or_default(),
         refused,
         shared_ids,
         thinned,
         frames,
-        tracks: keys.len(),
-        identities: identities.len(),
+        tracks: totals.tracks.len(),
+        identities: totals.identities.len(),
         events: status.last_event.get(),
         quality: status.quality,
         learning: status.learning,
@@ -347,23 +369,6 @@ fn submission(row: &Row, payload: Payload) -> Submission {
     (item.position, item.crop.region) = (row.position, row.region);
     item.crop.path = Some(row.path.clone());
     item
-}
-
-fn fold(reader: &Reader) -> Result<(Fold<TrackKey>, Cuts), DaemonError> {
-    let (mut fold, mut cuts, mut cursor) = (Fold::default(), Cuts::default(), EventId::new(0));
-    loop {
-        let events = reader.events_after(cursor, 1000)?;
-        let Some(last) = events.last() else {
-            return Ok((fold, cuts));
-        };
-        cursor = last.id;
-        for stored in &events {
-            let event: Event =
-                serde_json::from_str(&stored.line).expect("this process wrote the event");
-            fold.apply(&event.occurrence, |decision| decision.track_key);
-            cuts.apply(&event.occurrence);
-        }
-    }
 }
 
 #[cfg(test)]

@@ -29,7 +29,9 @@ pub fn of(config: &Config, recording: Recording) -> u64 {
             .map(|camera| camera.clock_offset.millis),
     );
     let switches = (config.learning.enabled, config.network.thinning);
-    add(&mut digest, (settings(config), offsets, switches));
+    let mut settings = settings(config);
+    settings.keeps_history = false;
+    add(&mut digest, (settings, offsets, switches));
     match recording {
         Recording::Crops { rows, embeddings } => {
             for row in rows {
@@ -52,7 +54,10 @@ pub fn of(config: &Config, recording: Recording) -> u64 {
         }
         Recording::Video(footage) => {
             for clip in &footage.clips {
-                add(&mut digest, (&clip.camera, clip.start, clip.rate));
+                let rate = config
+                    .camera(&clip.camera)
+                    .map(|camera| footage.rate_of(camera));
+                add(&mut digest, (&clip.camera, clip.start, rate));
             }
             add_files(
                 &mut digest,

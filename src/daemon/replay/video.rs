@@ -1,133 +1,49 @@
-//! Video files as a recording. Each is watched on a thread of its own, and their frames are handed
-//! in by time, so the result does not depend on which thread is ahead.
+//! Video files as a recording. Each camera is watched on a thread of its own, and their frames are
+//! handed in by time, so the result does not depend on which thread is ahead.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::panic::resume_unwind;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
-use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio::task::block_in_place;
 
-use super::{Joined, ReplayError, UNANSWERED_ROWS, capture_time, joined};
-use crate::config::{Config, FrameRate};
-use crate::domain::{BoundingBox, CameraId, Progress, Timestamp, TrackId};
+use super::boxes::{BoxLog, Seen};
+use super::player::{Lent, Player, Position, Watched};
+use super::{ReplayError, UNANSWERED_ROWS, capture_time, joined};
+use crate::config::{Camera, Config, FrameRate};
+use crate::domain::{CameraId, Progress};
 use crate::network::Detector;
-use crate::pipeline::{FrameFate, Handle, Payload, Submission};
-use crate::video::{Decoder, VideoError, VideoInput, Watcher};
+use crate::pipeline::{Handle, Payload, Ticket};
+use crate::video::{Clip, Played, VideoError, Watcher};
 
-/// How many frames' crops a video may be ahead by.
+/// How many frames' crops a camera may be ahead by.
 const FRAMES_AHEAD: usize = 8;
 
-/// One file, of one camera.
-#[derive(Clone)]
-pub struct Clip {
-    pub path: PathBuf,
-    pub camera: CameraId,
-    /// The time of its first frame, by the camera's clock.
-    pub start: Timestamp,
-    pub rate: FrameRate,
-}
-
 pub struct Footage {
-    /// Each is of a camera of the configuration.
+    /// Each is of a camera of the configuration, and is dated by that camera's clock. A camera's are
+    /// in order of their start.
     pub clips: Vec<Clip>,
+    /// It takes the place of each camera's own `fps`.
+    pub rate: Option<FrameRate>,
     pub detector: Arc<Detector>,
 }
 
-/// One person's box in one frame.
-pub struct Seen {
-    /// Its place among the clips.
-    pub clip: usize,
-    /// Among all the file's frames, from 1.
-    pub frame: u64,
-    /// From the file's start.
-    pub seconds: f64,
-    /// After the camera's `clock_offset`.
-    pub time: Timestamp,
-    pub position: BoundingBox,
-    pub track: TrackId,
-    /// Whether it was cut out, and did not only say where the person is.
-    pub is_crop: bool,
-}
-
-/// What one frame gave, or the video's end.
-struct Watched {
-    frame: u64,
-    seconds: f64,
-    total_seconds: Option<f64>,
-    /// These two are `None` for the end.
-    size: Option<(u32, u32)>,
-    fate: Option<FrameFate>,
-    items: Vec<Submission>,
-}
-
-impl Clip {
-    fn time(&self, seconds: f64) -> Timestamp {
-        self.start + Duration::from_secs_f64(seconds)
-    }
-
-    fn failed(&self, cause: VideoError) -> ReplayError {
-        let path = self.path.clone();
-        ReplayError::Video { path, cause }
-    }
-
-    /// Stops early if no one listens.
-    fn watch(
-        &self,
-        mut watcher: Watcher,
-        lent: &Lent,
-        out: &mpsc::Sender<Watched>,
-    ) -> Result<(), VideoError> {
-        let (decoder, mut frames) =
-            Decoder::start(&VideoInput::file(&self.path)?, Some(self.rate))?;
-        let mut last = None;
-        while let Some(frame) = frames.read()? {
-            let items = match &*lent.lock().unwrap_or_else(PoisonError::into_inner) {
-                Some(detector) => watcher.watch(detector, &frame, self.time(frame.seconds))?,
-                None => return Ok(()),
-            };
-            let fate = items
-                .as_ref()
-                .map_or(FrameFate::Still, |_| FrameFate::Detected);
-            last = Some((frame.number, frame.seconds));
-            let watched = Watched {
-                frame: frame.number,
-                seconds: frame.seconds,
-                total_seconds: frame.total_seconds,
-                size: Some(frame.pixels.dimensions()),
-                fate: Some(fate),
-                items: items.unwrap_or_default(),
-            };
-            if out.blocking_send(watched).is_err() {
-                return Ok(());
-            }
-        }
-        drop(frames);
-        let damage = decoder.finish()?;
-        if !damage.is_empty() {
-            tracing::warn!(
-                "{} is damaged, and was read as far as it can be: {damage}",
-                self.path.display()
-            );
-        }
-        let (frame, seconds) = last.ok_or(VideoError::NoVideo)?;
-        let _ = out.blocking_send(Watched {
-            frame,
-            seconds,
-            total_seconds: None,
-            size: None,
-            fate: None,
-            items: watcher.finish(self.time(seconds)),
-        });
-        Ok(())
+impl Footage {
+    pub fn rate_of(&self, camera: &Camera) -> FrameRate {
+        let stated = camera.video.as_ref().map(|video| video.fps);
+        self.rate.or(stated).unwrap_or_default()
     }
 }
 
-/// The detector as a clip's thread has it, until it is taken back.
-type Lent = Mutex<Option<Arc<Detector>>>;
+/// What watching the footage left.
+pub struct Filmed {
+    pub boxes: BoxLog,
+    /// For each of the clips. One that could not be read has no length.
+    pub played: Vec<Played>,
+}
 
 /// Dropping this waits for the frame in hand and takes the detector back, since a process that
 /// exits with a thread in ONNX Runtime crashes. Joining the thread would not do: it may be waiting
@@ -140,135 +56,191 @@ impl Drop for Loan {
     }
 }
 
-/// A clip that is being watched.
-struct Playing<'a> {
-    place: usize,
-    clip: &'a Clip,
+/// A camera that is being watched.
+struct Playing {
+    camera: CameraId,
     watched: mpsc::Receiver<Watched>,
-    thread: JoinHandle<Result<(), VideoError>>,
+    thread: JoinHandle<Result<Vec<(usize, Played)>, ReplayError>>,
     _loan: Loan,
-    /// How far it has been handed in.
-    seconds: f64,
 }
 
-impl<'a> Playing<'a> {
-    fn start(config: &Config, footage: &'a Footage, place: usize) -> Result<Self, ReplayError> {
-        let clip = &footage.clips[place];
-        let camera = config.camera(&clip.camera).expect("each clip has a camera");
-        let watcher = Watcher::new(config, camera, String::new());
+impl Playing {
+    /// `first` is the camera's first clip.
+    fn start(config: &Config, footage: &Footage, first: &Clip) -> Result<Self, ReplayError> {
+        let camera = config
+            .camera(&first.camera)
+            .expect("each clip has a camera");
+        let clips = footage.clips.iter().cloned().enumerate();
+        let clips = Vec::from_iter(clips.filter(|(_, clip)| clip.camera == camera.id));
         let (out, watched) = mpsc::channel(FRAMES_AHEAD);
         let loan = Loan(Arc::new(Mutex::new(Some(footage.detector.clone()))));
-        let (own, lent) = (clip.clone(), loan.0.clone());
+        let player = Player {
+            watcher: Watcher::new(config, camera, String::new()),
+            rate: footage.rate_of(camera),
+            detector: loan.0.clone(),
+            out,
+            position: Position::default(),
+        };
         let thread = std::thread::Builder::new().name("video".to_owned());
-        let thread = thread.spawn(move || own.watch(watcher, &lent, &out));
+        let thread =
+            thread
+                .spawn(move || player.play(clips))
+                .map_err(|cause| ReplayError::Video {
+                    path: first.path.clone(),
+                    cause: VideoError::Thread(cause),
+                })?;
         Ok(Self {
-            place,
-            clip,
+            camera: first.camera.clone(),
             watched,
-            thread: thread.map_err(|cause| clip.failed(VideoError::Thread(cause)))?,
+            thread,
             _loan: loan,
-            seconds: 0.0,
         })
     }
 
-    /// Gives itself back with its next frame, unless it has ended.
-    async fn next(mut self) -> Result<Option<(Self, Watched)>, ReplayError> {
+    /// Gives itself back with its next frame. Once it has ended, it enters its clips in `played`.
+    async fn next(mut self, played: &mut [Played]) -> Result<Option<(Self, Watched)>, ReplayError> {
         if let Some(watched) = self.watched.recv().await {
             return Ok(Some((self, watched)));
         }
         let ended =
             block_in_place(|| self.thread.join()).unwrap_or_else(|panic| resume_unwind(panic));
-        ended
-            .map(|()| None)
-            .map_err(|cause| self.clip.failed(cause))
+        for (index, clip) in ended? {
+            played[index] = clip;
+        }
+        Ok(None)
     }
 }
 
-/// Gives every box in capture order, and the track that each joined. A step of progress is a
-/// second of one video.
+/// Progress in kilobytes of the files, since their lengths in time are not known until they are opened.
+struct Meter<'a> {
+    progress: &'a dyn Progress,
+    /// For each clip, its size and how much of that has been counted.
+    kilobytes: Vec<(usize, usize)>,
+}
+
+impl<'a> Meter<'a> {
+    fn begin(progress: &'a dyn Progress, clips: &[Clip]) -> Self {
+        let size = |clip: &Clip| clip.path.metadata().map_or(0, |file| file.len() / 1000) as usize;
+        let kilobytes = Vec::from_iter(clips.iter().map(|clip| (size(clip), 0)));
+        progress.begin("Watching", kilobytes.iter().map(|(size, _)| size).sum());
+        Self {
+            progress,
+            kilobytes,
+        }
+    }
+
+    fn reach(&mut self, clip: usize, share: f64) {
+        let (size, counted) = &mut self.kilobytes[clip];
+        let step = ((*size as f64 * share) as usize).saturating_sub(*counted);
+        *counted += step;
+        self.progress.advance(step);
+    }
+}
+
+/// `scratch` is a folder for a temporary file.
 pub async fn hand_in(
     handle: &Handle,
     footage: &Footage,
+    scratch: &Path,
     progress: &dyn Progress,
-) -> Result<(Vec<Seen>, Vec<Joined>), ReplayError> {
-    let config = handle.config();
-    let started = (0..footage.clips.len()).map(|place| Playing::start(&config, footage, place));
-    let mut heads = Vec::new();
-    for playing in started.collect::<Result<Vec<_>, _>>()? {
-        heads.extend(playing.next().await?);
+) -> Result<Filmed, ReplayError> {
+    let (config, clips) = (handle.config(), &footage.clips);
+    let unwritable = |cause| ReplayError::Output {
+        path: scratch.to_owned(),
+        cause,
+    };
+    let mut boxes = BoxLog::new(scratch).map_err(unwritable)?;
+    let mut played = Vec::from_iter(
+        clips
+            .iter()
+            .cloned()
+            .map(|clip| Played { clip, seconds: 0.0 }),
+    );
+    let mut cameras = Vec::<Playing>::new();
+    for clip in clips {
+        if cameras.iter().all(|playing| playing.camera != clip.camera) {
+            cameras.push(Playing::start(&config, footage, clip)?);
+        }
     }
-    let lengths = heads.iter().filter_map(|(_, first)| first.total_seconds);
-    progress.begin("Watching", lengths.map(|seconds| seconds as usize).sum());
+    let mut heads = Vec::new();
+    for playing in cameras {
+        heads.extend(playing.next(&mut played).await?);
+    }
 
-    let time_of = |(playing, watched): &(Playing, Watched)| {
-        capture_time(
-            &config,
-            &playing.clip.camera,
-            playing.clip.time(watched.seconds),
+    let (mut meter, mut unanswered) = (Meter::begin(progress, clips), VecDeque::new());
+    let order = |(playing, watched): &(Playing, Watched)| {
+        (
+            capture_time(&config, &playing.camera, watched.time),
+            watched.clip,
         )
     };
-    let (mut boxes, mut tracks, mut tickets) = (Vec::new(), Vec::new(), VecDeque::new());
-    while let Some(earliest) =
-        (0..heads.len()).min_by_key(|&index| (time_of(&heads[index]), heads[index].0.place))
-    {
-        let time = time_of(&heads[earliest]);
-        let (mut playing, mut watched) = heads.swap_remove(earliest);
-        if let Some(size) = watched.size {
-            handle.note_frame_size(&playing.clip.camera, size);
+    while let Some(earliest) = (0..heads.len()).min_by_key(|&index| order(&heads[index])) {
+        let (playing, watched) = heads.swap_remove(earliest);
+        let clip = watched.clip;
+        meter.reach(clip, watched.progress);
+        unanswered.extend(hand_in_frame(handle, &clips[clip], watched).await?);
+        for (seen, ticket) in unanswered.drain(..unanswered.len().saturating_sub(UNANSWERED_ROWS)) {
+            boxes
+                .push(seen, joined(ticket).await?)
+                .map_err(unwritable)?;
         }
-        let mut seen = Vec::new();
-        for item in &mut watched.items {
-            item.in_order = true;
-            item.crop.path = Some(playing.clip.path.to_string_lossy().into_owned());
-            item.crop.reference = Some(format!("frame {}", watched.frame));
-            seen.push(
-                item.position
-                    .zip(item.track.clone())
-                    .map(|(position, track)| Seen {
-                        clip: playing.place,
-                        frame: watched.frame,
-                        seconds: watched.seconds,
-                        time,
-                        position,
-                        track,
-                        is_crop: matches!(item.payload, Payload::Pixels(_)),
-                    }),
-            );
-        }
-        for (seen, ticket) in seen
-            .into_iter()
-            .zip(handle.enqueue_group(watched.items).await?)
+        let next = playing.next(&mut played).await?;
+        if next
+            .as_ref()
+            .is_none_or(|(_, watched)| watched.clip != clip)
         {
-            if let Some(seen) = seen {
-                boxes.push(seen);
-                tickets.push_back(ticket);
-            }
+            meter.reach(clip, 1.0);
         }
-        for ticket in tickets.drain(..tickets.len().saturating_sub(UNANSWERED_ROWS)) {
-            tracks.push(joined(ticket).await?);
-        }
-        if let Some(fate) = watched.fate {
-            handle.count_frame(&playing.clip.camera, fate);
-        }
-        progress.advance(watched.seconds as usize - playing.seconds as usize);
-        playing.seconds = watched.seconds;
-        heads.extend(playing.next().await?);
+        heads.extend(next);
     }
-    for ticket in tickets {
-        tracks.push(joined(ticket).await?);
+    for (seen, ticket) in unanswered {
+        boxes
+            .push(seen, joined(ticket).await?)
+            .map_err(unwritable)?;
     }
-    join_early_boxes(&boxes, &mut tracks);
-    Ok((boxes, tracks))
+    for Played { clip, .. } in &mut played {
+        clip.start = capture_time(&config, &clip.camera, clip.start);
+    }
+    Ok(Filmed { boxes, played })
 }
 
-/// The matcher learns of a track by its first crop. Boxes before that belong to it too.
-fn join_early_boxes(boxes: &[Seen], tracks: &mut [Joined]) {
-    let mut later: HashMap<_, Joined> = HashMap::new();
-    for (seen, joined) in boxes.iter().zip(tracks).rev() {
-        let later = later.entry((seen.clip, &seen.track)).or_default();
-        match joined {
-            Some(_) => later.clone_from(joined),
-            None => joined.clone_from(later),
-        }
+/// Gives each of the frame's boxes, with its outcome to come.
+async fn hand_in_frame(
+    handle: &Handle,
+    clip: &Clip,
+    mut watched: Watched,
+) -> Result<Vec<(Seen, Ticket)>, ReplayError> {
+    if let Some((size, fate)) = watched.looked_at {
+        handle.note_frame_size(&clip.camera, size);
+        handle.count_frame(&clip.camera, fate);
     }
+    let (time, mut boxes) = (
+        capture_time(&handle.config(), &clip.camera, watched.time),
+        Vec::new(),
+    );
+    for item in &mut watched.items {
+        item.in_order = true;
+        item.crop.path = Some(clip.path.to_string_lossy().into_owned());
+        item.crop.reference = Some(format!("frame {}", watched.file_frame));
+        boxes.push(
+            item.position
+                .zip(item.track.clone())
+                .map(|(position, track)| Seen {
+                    clip: watched.clip,
+                    file_frame: watched.file_frame,
+                    frame: watched.frame,
+                    seconds: watched.seconds,
+                    camera: clip.camera.clone(),
+                    time,
+                    position,
+                    track,
+                    is_crop: matches!(item.payload, Payload::Pixels(_)),
+                }),
+        );
+    }
+    let tickets = handle.enqueue_group(watched.items).await?;
+    let pairs = boxes.into_iter().zip(tickets);
+    Ok(pairs
+        .filter_map(|(seen, ticket)| Some((seen?, ticket)))
+        .collect())
 }

@@ -5,14 +5,18 @@ use std::time::Duration;
 
 use crate::domain::Timestamp;
 
-/// A frame that seems to be later than this shows that the camera's clock or the host's has moved.
+/// Frames that stay later than this show that the camera's clock or the host's has moved.
 const LONGEST_DELAY_SECONDS: f64 = 2.0;
+/// A camera may send this many seconds at once, so that the first of them are late.
+const LONGEST_BURST_SECONDS: f64 = 10.0;
 const MILLISECOND: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub struct Dating {
     /// The latest frame's seconds in its stream, and the time that it was given.
     latest: Option<(f64, Timestamp)>,
+    /// When a frame last came that was not late.
+    prompt: Timestamp,
 }
 
 impl Dating {
@@ -21,13 +25,22 @@ impl Dating {
         if let Some((before, dated)) = self.latest {
             let step = ((seconds - before) * 1000.0).round() as i64;
             let due = Timestamp::from_millis(dated.as_millis().saturating_add(step));
-            if (0.0..=LONGEST_DELAY_SECONDS).contains(&arrived.seconds_since(due)) {
+            let in_burst = arrived.seconds_since(self.prompt) <= LONGEST_BURST_SECONDS;
+            let allowed = if in_burst {
+                LONGEST_BURST_SECONDS
+            } else {
+                LONGEST_DELAY_SECONDS
+            };
+            if (0.0..=allowed).contains(&arrived.seconds_since(due)) {
                 time = due;
             }
             // Two boxes of one track at one instant would be taken for two people.
             if (0.0..LONGEST_DELAY_SECONDS).contains(&dated.seconds_since(time)) {
                 time = dated + MILLISECOND;
             }
+        }
+        if arrived.seconds_since(time) <= LONGEST_DELAY_SECONDS {
+            self.prompt = arrived;
         }
         self.latest = Some((seconds, time));
         time
@@ -57,6 +70,10 @@ mod tests {
     fn jitter_is_evened_out_and_a_burst_keeps_its_order() {
         assert_eq!(dated([1000, 1180, 1210, 1300]), [1000, 1100, 1200, 1300]);
         assert_eq!(dated([1000, 1000, 1000, 1150]), [1000, 1001, 1002, 1102]);
+        assert_eq!(
+            dated([1000, 5000, 5000, 11_200]),
+            [1000, 1100, 1200, 11_200]
+        );
     }
 
     #[test]

@@ -7,6 +7,7 @@
 mod dating;
 mod https_proxy;
 mod latest;
+mod load;
 mod relay;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -19,19 +20,21 @@ use tokio_util::sync::CancellationToken;
 
 use self::dating::Dating;
 use self::latest::Latest;
+use self::load::Load;
 use self::relay::{Relay, RelayError};
 use crate::client::Retry;
 use crate::config::{self, Camera, Config, Period, Problem, Video, VideoUrl};
 use crate::network::Detector;
 use crate::pipeline::{FrameFate, Handle};
-use crate::video::{self, Decoder, VideoError, VideoInput, Watcher};
+use crate::video::{self, Decoder, Sampling, VideoError, VideoInput, Watcher};
 
 /// A stream has at least this long to give its first frame, which must wait for a key frame.
 const FIRST_FRAME: Period = Period::seconds(30);
 /// The wait between tries starts afresh only once a connection has lasted this long.
 const PROVEN: Duration = Duration::from_secs(10);
-/// Some cameras lock out a client that keeps on with a wrong password.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
+/// After five wrong passwords, some cameras lock out the whole host, and any recorder on it.
+const LOGIN_WAIT: Period = Period::seconds(15 * 60);
 /// How long the ends of a connection's tracks wait for room. `track_gap` ends any that are left.
 const ENDING: Duration = Duration::from_secs(1);
 
@@ -44,6 +47,9 @@ enum Fault {
     Detector(#[from] Problem),
     #[error(transparent)]
     Tls(#[from] RelayError),
+    /// Its codec, which decides how frames are dated, is not known until it is open.
+    #[error("the stream changed its codec")]
+    OtherCodec { is_motion_jpeg: bool },
     #[error("the stream ended: check the camera")]
     Ended,
     #[error("the stream stalled, with no frame for {waited}: check the camera and the network")]
@@ -152,7 +158,7 @@ impl Feed {
             return;
         };
         let mut retry = Retry::new(handle, self.name()).waiting_at_most(LONGEST_WAIT);
-        let mut detector = None;
+        let (mut detector, mut is_motion_jpeg) = (None, None);
         loop {
             // A track that a crash left open must not be carried on by someone else.
             let prefix = format!("{:06x}-", rand::random_range(0..1 << 24));
@@ -169,19 +175,37 @@ impl Feed {
                     Some(loaded) => loaded,
                     unloaded => unloaded.insert(shared.get(&handle.config())?),
                 };
-                connection.watch(detector, &mut retry).await
+                connection.watch(detector, is_motion_jpeg, &mut retry).await
             };
             let ended = stop.run_until_cancelled(watch).await;
             let cause = connection.relay.as_mut().and_then(Relay::take_failure);
             connection.end_tracks().await;
             let Some(Err(fault)) = ended else { return };
             let fault = cause.map_or(fault, Fault::Tls);
-            let wait = retry.failed(format!("{}: {fault}", video.url));
+            if let Fault::OtherCodec {
+                is_motion_jpeg: found,
+            } = fault
+                && is_motion_jpeg.replace(found).is_none()
+            {
+                continue;
+            }
+            let wait = wait_after(fault, &video.url, handle, &mut retry);
             if stop.run_until_cancelled(wait).await.is_none() {
                 return;
             }
         }
     }
+}
+
+/// Raises a fault, and waits until it is time to try again.
+async fn wait_after(fault: Fault, url: &VideoUrl, handle: &Handle, retry: &mut Retry) {
+    if !matches!(fault, Fault::Video(VideoError::Login)) {
+        return retry.failed(format!("{url}: {fault}")).await;
+    }
+    (retry.alarm()).raise(format!(
+        "{url}: {fault}. The next try is in {LOGIN_WAIT}, or at a reload"
+    ));
+    let _ = timeout(LOGIN_WAIT.0, handle.reloaded()).await;
 }
 
 /// One run of ffmpeg, and the tracks seen in it.
@@ -196,12 +220,24 @@ struct Connection<'a> {
 
 impl Connection<'_> {
     /// Returns only with a fault. Cancelling it kills ffmpeg.
-    async fn watch(&mut self, detector: &Detector, retry: &mut Retry) -> Result<(), Fault> {
+    async fn watch(
+        &mut self,
+        detector: &Detector,
+        is_motion_jpeg: Option<bool>,
+        retry: &mut Retry,
+    ) -> Result<(), Fault> {
         self.relay = Relay::start(self.video).await?;
-        let source = VideoInput::live(self.video, self.relay.as_ref().map(|relay| relay.address));
-        let (decoder, frames) = Decoder::start(&source, Some(self.video.fps))?;
-        let (handle, id) = (self.handle.clone(), self.camera.id.clone());
-        let latest = Latest::of(frames, move || handle.count_frame(&id, FrameFate::Dropped))?;
+        let source = VideoInput::live(
+            self.video,
+            self.relay.as_ref().map(|relay| relay.address),
+            is_motion_jpeg,
+        );
+        let sampling = Sampling {
+            rate: self.video.fps,
+            offset_seconds: 0.0,
+        };
+        let (decoder, frames) = Decoder::start(&source, Some(sampling))?;
+        let (latest, mut load) = (Latest::of(frames)?, Load::new(Instant::now()));
         let (started, mut waited) = (Instant::now(), self.video.timeout.max(FIRST_FRAME));
         loop {
             let arrival = timeout(waited.0, latest.next()).await;
@@ -213,27 +249,32 @@ impl Connection<'_> {
                 // ffmpeg got over it, so it will not be why the stream ends.
                 relay.take_failure();
             }
+            if source.assumes_motion_jpeg == Some(!frame.is_motion_jpeg) {
+                return Err(Fault::OtherCodec {
+                    is_motion_jpeg: frame.is_motion_jpeg,
+                });
+            }
             let (from, to) = (frame.pixels.dimensions(), frame.filmed);
             if from != to {
                 return Err(Fault::Resized { from, to });
             }
             self.handle.note_frame_size(&self.camera.id, to);
             let time = self.dating.date(frame.seconds, arrived);
-            // While the queue is full this waits, and the frames that come meanwhile are dropped.
-            let items = self.watcher.watch(detector, &frame, time)?;
-            (self.handle).show_frame(
-                &self.camera.id,
-                &frame.pixels,
-                items.as_deref().unwrap_or_default(),
-            );
-            let fate = match items {
-                None => FrameFate::Still,
-                Some(items) => match self.handle.enqueue_group(items).await {
-                    Ok(_) => FrameFate::Detected,
-                    Err(_) => FrameFate::Dropped,
-                },
-            };
-            self.handle.count_frame(&self.camera.id, fate);
+            let (mut fate, items) = self.watcher.watch(detector, &frame, time)?;
+            (self.handle).show_frame(&self.camera.id, &frame.pixels, &items);
+            // While the queue is full this waits, and frames that grow stale meanwhile are dropped.
+            if !items.is_empty() && self.handle.enqueue_group(items).await.is_err() {
+                fate = FrameFate::Dropped;
+            }
+            for fate in (0..latest.take_dropped())
+                .map(|_| FrameFate::Dropped)
+                .chain([fate])
+            {
+                self.handle.count_frame(&self.camera.id, fate);
+                if let Some(notice) = load.count(fate, Instant::now()) {
+                    retry.alarm().notice(notice);
+                }
+            }
             if started.elapsed() < PROVEN {
                 retry.alarm().clear();
             } else {

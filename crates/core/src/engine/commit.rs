@@ -39,6 +39,8 @@ pub struct Commit {
     pub embeddings: Vec<PastTrack>,
     /// Where what was learnt changes: how many values of a kept embedding still mean the same.
     pub shorten_embeddings: Option<usize>,
+    /// Whether every expired identity has become live again.
+    pub revives_all: bool,
     pub learning: LearningChanges,
     pub spool: Vec<Vec<u8>>,
     pub audit: Vec<Audit>,

@@ -77,6 +77,8 @@ pub enum Task {
     Fitted(Box<FitResult>),
     /// Ends every track and every visit, as a recording ends.
     EndAllTracks,
+    /// Makes every expired identity live again, so that a finished replay can be corrected.
+    ReviveAll,
 }
 
 /// The caller's name for a request, which its reply repeats.

@@ -228,6 +228,13 @@ impl Engine {
         match task {
             Task::Flush => {}
             Task::EndAllTracks => self.matching.end_all(draft),
+            Task::ReviveAll => {
+                stored
+                    .departed_tracks()?
+                    .into_iter()
+                    .for_each(|track| matcher.revive(track));
+                draft.commit.revives_all = true;
+            }
             Task::Fitted(result) => learner.finish_fit(*result, matcher, draft, stored)?,
             Task::Reconfigure(settings) => {
                 matcher.reconfigure(settings.matcher.clone());

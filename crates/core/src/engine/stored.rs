@@ -4,7 +4,7 @@
 use super::commit::{KeyMark, SavedModels, Times};
 use super::undoable::{Placing, Undoable};
 use crate::domain::{CameraId, EventId, IdentityId, Timestamp, TrackId, TrackKey};
-use crate::identity::{Among, Matcher, PastTrack, RestoreError, Settings};
+use crate::identity::{Among, DepartedTrack, Matcher, PastTrack, RestoreError, Settings};
 use crate::learning::{KeptTrack, State, TrackMeans};
 use crate::model::Calibration;
 use crate::presence;
@@ -83,6 +83,8 @@ pub trait Stored {
 
     /// The latest correction after this one that concerns either of its identities.
     fn later_correction(&self, made: &Undoable) -> Result<Option<EventId>, ReadError>;
+
+    fn departed_tracks(&self) -> Result<Vec<DepartedTrack>, ReadError>;
 
     fn past_track(&self, key: TrackKey) -> Result<Option<PastTrack>, ReadError>;
 

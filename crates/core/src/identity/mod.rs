@@ -33,7 +33,7 @@ mod settings;
 mod tests;
 mod transcript;
 
-pub use apply::{Rewrite, Snapshot};
+pub use apply::{DepartedTrack, Rewrite, Snapshot};
 pub use arrivals::{Arrival, Assessment, Occupant};
 pub use gallery::{
     BacklogId, FIRST_CROPS, Looks, PastTrack, SPACING_SECONDS, Spot, ViewName, WATCHED_SECONDS,

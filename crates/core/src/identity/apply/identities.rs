@@ -153,7 +153,7 @@ impl Editor {
         slot
     }
 
-    fn identity_mut(&mut self, slot: IdentitySlot) -> &mut Identity {
+    pub(super) fn identity_mut(&mut self, slot: IdentitySlot) -> &mut Identity {
         let identity = &mut self.gallery.identities[slot];
         self.journal.note(Record::Identity(identity.id));
         identity

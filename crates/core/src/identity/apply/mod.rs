@@ -11,6 +11,7 @@ mod ids;
 mod journal;
 mod learning;
 mod overlaps;
+mod revival;
 mod rewrite;
 mod small_looks;
 mod time;
@@ -25,6 +26,7 @@ pub use identities::HELD_TRACKS;
 pub use ids::IdSource;
 pub use journal::{Journal, Record};
 pub use learning::Predecessor;
+pub use revival::DepartedTrack;
 pub use rewrite::Rewrite;
 pub use undo::Snapshot;
 

@@ -2,7 +2,7 @@
 
 use super::Matcher;
 use crate::domain::{IdentityId, TrackKey};
-use crate::identity::apply::Snapshot;
+use crate::identity::apply::{DepartedTrack, Snapshot};
 use crate::identity::gallery::{IdentitySlot, TrackSlot};
 
 #[derive(Debug, Clone, Copy)]
@@ -81,6 +81,13 @@ impl Matcher {
         self.decider.editor.join(home_slot, holder);
         self.decider.editor.restore(home_slot, home);
         Ok(())
+    }
+
+    /// Takes back a track that has left the gallery, so that it can be corrected. Time must not move
+    /// on afterwards, or it would expire again.
+    #[doc(hidden)]
+    pub fn revive(&mut self, track: DepartedTrack) {
+        self.decider.editor.revive(track);
     }
 
     fn live(&self, id: IdentityId) -> Result<IdentitySlot, Unmovable> {

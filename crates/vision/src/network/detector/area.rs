@@ -20,6 +20,26 @@ impl Area {
         }
     }
 
+    /// The whole of a picture.
+    pub fn of_size((width, height): (u32, u32)) -> Self {
+        Self {
+            left: 0.0,
+            top: 0.0,
+            right: width as f32,
+            bottom: height as f32,
+        }
+    }
+
+    /// The least box that holds both.
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            left: self.left.min(other.left),
+            top: self.top.min(other.top),
+            right: self.right.max(other.right),
+            bottom: self.bottom.max(other.bottom),
+        }
+    }
+
     /// What [`Self::around`] takes.
     pub fn centre_and_size(self) -> [f32; 4] {
         let (x, y) = (
@@ -67,12 +87,21 @@ impl Area {
         Self::around([x, y, width + 2.0 * margin, height + 2.0 * margin])
     }
 
-    /// Its part of a picture, once it is scaled. There is none if that is under a pixel either way.
-    pub(super) fn scaled_into(self, scale: f32, (width, height): (u32, u32)) -> Option<Self> {
-        let sides = self.centre_and_size().map(|value| value * scale);
-        let (width, height) = (width as f32, height as f32);
-        let picture = Self::around([width / 2.0, height / 2.0, width, height]);
-        let part = Self::around(sides).shared(picture);
+    /// Whether it comes within a margin of a side of `region` that is not also a side of `frame`.
+    pub(super) fn is_cut_by(self, region: Self, frame: Self, margin: f32) -> bool {
+        let outer = self.widened(margin).shared(frame);
+        outer.left < region.left
+            || outer.top < region.top
+            || outer.right > region.right
+            || outer.bottom > region.bottom
+    }
+
+    /// Where it is in a frame, if it was found in a shrunken copy of `region`. There is none if its part
+    /// of the region is under a pixel either way.
+    pub(super) fn scaled_into(self, scale: f32, region: Self) -> Option<Self> {
+        let [x, y, width, height] = self.centre_and_size().map(|value| value * scale);
+        let sides = [x + region.left, y + region.top, width, height];
+        let part = Self::around(sides).shared(region);
         let is_sound = sides.iter().all(|value| value.is_finite());
         (is_sound && part.width() >= 1.0 && part.height() >= 1.0).then_some(part)
     }

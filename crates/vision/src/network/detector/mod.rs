@@ -31,6 +31,8 @@ const CELL: u32 = STRIDES[2];
 /// For a graph that leaves its size open.
 const USUAL_SIDE: i64 = 640;
 const MAX_SIDE: i64 = 2048;
+/// A box that comes within this many of the input's pixels of a region's side is cut by it.
+const EDGE_PIXELS: f32 = 2.0;
 
 /// A family of detectors, which says how one is fed and how its output is laid out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -41,7 +43,7 @@ pub enum Format {
     /// Megvii's YOLOX
     #[serde(alias = "YOLOX")]
     Yolox,
-    /// Ultralytics' YOLOv8, and its later exports
+    /// Ultralytics' YOLOv8, its later models, and its RT-DETR
     #[serde(alias = "YOLOv8")]
     Yolov8,
 }
@@ -72,8 +74,8 @@ pub enum DetectorError {
         other: &'static str,
     },
     #[error(
-        "its output of {shape:?} is not a table of boxes: expected YOLOX, or a detector that \
-         Ultralytics exports, from YOLOv8 on"
+        "its output of {shape:?} is not a table of boxes: expected YOLOX, or Ultralytics' export \
+         of RT-DETR or of a detect, pose or segment model from YOLOv8 on"
     )]
     Output { shape: Vec<i64> },
 }
@@ -135,8 +137,7 @@ impl Detector {
             let mut session = runtime.open(&graph).ok()?;
             // Only an output with a row for each grid cell proves, by its shape, that the graph
             // accepts the new size.
-            let follows =
-                table != Table::Objects && try_out(&mut session, &smaller, format) == Ok(table);
+            let follows = table.has_cells() && try_out(&mut session, &smaller, format) == Ok(table);
             follows.then_some((graph, session))
         });
         let takes_any_size = rewritten.is_some();
@@ -156,39 +157,62 @@ impl Detector {
         })
     }
 
-    /// The people in a frame, best first, in its pixels. It waits for a turn.
-    pub fn detect(&self, frame: &RgbImage) -> Result<Vec<Detection>, DetectorError> {
+    /// The width and height to which it shrinks what it is given.
+    pub fn input_size(&self) -> (u32, u32) {
+        (self.input.width, self.input.height)
+    }
+
+    /// The people in some regions of a frame, best first, in the frame's pixels. It waits for a turn.
+    pub fn detect(
+        &self,
+        frame: &RgbImage,
+        regions: &[Area],
+    ) -> Result<Vec<Detection>, DetectorError> {
         let mut turn = Turn {
             session: self.turns.1.recv().expect("the detector holds a sender"),
             back: &self.turns.0,
         };
-        let mut input = self.input.clone();
-        let shrinking = (frame.width() as f32 / input.width as f32)
-            .max(frame.height() as f32 / input.height as f32);
-        let shrunk =
-            |side: u32, most: u32| ((side as f32 / shrinking).round() as u32).clamp(1, most);
-        let width = shrunk(frame.width(), input.width);
-        let height = shrunk(frame.height(), input.height);
-        if self.takes_any_size {
-            input.width = width.next_multiple_of(CELL);
-            input.height = height.next_multiple_of(CELL);
-        }
-        let planes = planes(&resized(frame, width, height), &input);
-
         // A session that fails is dropped, since its device may have been lost.
         let mut session = match turn.session.take() {
             Some(session) => session,
             None => self.runtime.open(&self.graph)?,
         };
-        let outputs = runtime::run(&mut session, &input, &planes)?;
+        let mut found = Vec::new();
+        for &region in regions {
+            found.extend(self.detect_in(&mut session, frame, region)?);
+        }
         turn.session = Some(session);
+        Ok(outputs::distinct(found))
+    }
 
+    /// Someone whom the region cuts is left out.
+    fn detect_in(
+        &self,
+        session: &mut Session,
+        frame: &RgbImage,
+        region: Area,
+    ) -> Result<Vec<Detection>, DetectorError> {
+        let mut input = self.input.clone();
+        let shrinking =
+            (region.width() / input.width as f32).max(region.height() / input.height as f32);
+        let shrunk = |side: f32, most: u32| ((side / shrinking).round() as u32).clamp(1, most);
+        let width = shrunk(region.width(), input.width);
+        let height = shrunk(region.height(), input.height);
+        if self.takes_any_size {
+            input.width = width.next_multiple_of(CELL);
+            input.height = height.next_multiple_of(CELL);
+        }
+        let planes = planes(&resized(frame, region, width, height), &input);
+        let outputs = runtime::run(session, &input, &planes)?;
+
+        let whole = Area::of_size(frame.dimensions());
         let candidates = answer(&outputs, &input)?.candidates(self.table);
         let placed = candidates.into_iter().filter_map(|found| {
-            let area = found.area.scaled_into(shrinking, frame.dimensions())?;
-            Some(Detection { area, ..found })
+            let area = found.area.scaled_into(shrinking, region)?;
+            (!area.is_cut_by(region, whole, EDGE_PIXELS * shrinking))
+                .then_some(Detection { area, ..found })
         });
-        Ok(outputs::distinct(placed.collect()))
+        Ok(placed.collect())
     }
 }
 
@@ -238,10 +262,19 @@ fn try_out(session: &mut Session, input: &Input, format: Format) -> Result<Table
         Format::Yolov8 => (Format::Yolox, "yolox"),
     };
     match (answer.table(format), answer.table(other_format)) {
+        (Some(Table::Objects), _) if is_rt_detr(session) => Ok(Table::Queries),
         (Some(table), _) => Ok(table),
         (None, Some(_)) => Err(DetectorError::OtherFormat { shape, other }),
         (None, None) => Err(DetectorError::Output { shape }),
     }
+}
+
+fn is_rt_detr(session: &Session) -> bool {
+    let head = session
+        .metadata()
+        .ok()
+        .and_then(|metadata| metadata.custom("head"));
+    head.is_some_and(|head| head.starts_with("RTDETR"))
 }
 
 fn answer<'a>(outputs: &'a [Output], input: &Input) -> Result<Answer<'a>, DetectorError> {
@@ -259,13 +292,17 @@ fn answer<'a>(outputs: &'a [Output], input: &Input) -> Result<Answer<'a>, Detect
 }
 
 /// By the filter that both families are trained with, which does not widen when shrinking.
-fn resized(frame: &RgbImage, width: u32, height: u32) -> RgbImage {
+fn resized(frame: &RgbImage, region: Area, width: u32, height: u32) -> RgbImage {
     let source = TypedImageRef::<U8x3>::from_buffer(frame.width(), frame.height(), frame)
         .expect("the pixels fill the frame");
     let mut small = RgbImage::new(width, height);
     let mut target = TypedImage::from_buffer(width, height, &mut small).expect("as above");
     let options = ResizeOptions::new().resize_alg(ResizeAlg::Interpolation(FilterType::Bilinear));
-    (Resizer::new().resize_typed(&source, &mut target, &options)).expect("both pictures are RGB");
+    let [left, top, across, down] =
+        [region.left, region.top, region.width(), region.height()].map(f64::from);
+    let options = options.crop(left, top, across, down);
+    (Resizer::new().resize_typed(&source, &mut target, &options))
+        .expect("the region is within the frame");
     small
 }
 

@@ -10,6 +10,8 @@ const LEAST_SCORE: f32 = 0.1;
 const SAME_PERSON: f32 = 0.45;
 /// The most people taken from one frame, best first.
 pub const MAX_PEOPLE: usize = 128;
+/// An end-to-end export gives 300 objects unless told otherwise. Far more rows are anchors, as in YOLOv5.
+const MAX_OBJECTS: usize = 1000;
 
 /// How the boxes are laid out in an output of `1 x rows x columns`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,7 +23,27 @@ pub enum Table {
     /// Ultralytics': a column for each cell, of centre and size in pixels, and class scores.
     Columns,
     /// Ultralytics' end to end: a row for each object, of two corners, a score and a class.
+    /// Key points or a mask's weights may follow.
     Objects,
+    /// RT-DETR's: a row for each query, of centre and size in shares of the input, and then a score
+    /// and a class, or else class scores.
+    Queries,
+}
+
+impl Table {
+    pub fn has_cells(self) -> bool {
+        !matches!(self, Self::Objects | Self::Queries)
+    }
+}
+
+/// Whether an input has this many cells: in the usual grids, with or without a finer one (P2) and a
+/// coarser one (P6).
+fn is_cell_count(count: usize, (width, height): (u32, u32)) -> bool {
+    let grid = |stride: u32| (width.div_ceil(stride) * height.div_ceil(stride)) as usize;
+    let usual: usize = STRIDES.map(grid).iter().sum();
+    [0, grid(4), grid(64), grid(4) + grid(64)]
+        .iter()
+        .any(|more| usual + more == count)
 }
 
 /// The column, row and stride of every cell of an input, in the order of the output.
@@ -56,10 +78,26 @@ impl Answer<'_> {
                     Table::CellOffsets
                 })
             }
-            Format::Yolov8 if self.columns == cells && self.rows >= 5 => Some(Table::Columns),
-            Format::Yolov8 if self.columns == 6 && self.rows != cells => Some(Table::Objects),
+            Format::Yolov8 if is_cell_count(self.columns, self.size) && self.rows >= 5 => {
+                Some(Table::Columns)
+            }
+            Format::Yolov8 if self.rows != cells && (1..=MAX_OBJECTS).contains(&self.rows) => {
+                self.table_of_objects()
+            }
             _ => None,
         }
+    }
+
+    fn table_of_objects(&self) -> Option<Table> {
+        let rows = || self.values.chunks_exact(self.columns);
+        let is_in_shares = |row: &[f32]| row[..4].iter().all(|&value| value > 0.0 && value <= 1.0);
+        if rows().all(is_in_shares) {
+            return Some(Table::Queries);
+        }
+        // Seven columns are rotated boxes, whose corners come in another order.
+        let has_classes =
+            matches!(self.columns, 6 | 8..) && rows().all(|row| row[5].fract() == 0.0);
+        has_classes.then_some(Table::Objects)
     }
 
     /// Every box that may be a person, in the input's pixels.
@@ -92,6 +130,19 @@ impl Answer<'_> {
                 for column in 0..self.columns {
                     let value = |row: usize| self.values[row * self.columns + column];
                     offer(value(4), &|| Area::around([0, 1, 2, 3].map(value)));
+                }
+            }
+            Table::Queries => {
+                let (width, height) = (self.size.0 as f32, self.size.1 as f32);
+                for row in rows.filter(|row| row.len() != 6 || row[5] < 0.5) {
+                    offer(row[4], &|| {
+                        Area::around([
+                            row[0] * width,
+                            row[1] * height,
+                            row[2] * width,
+                            row[3] * height,
+                        ])
+                    });
                 }
             }
             Table::Objects => {
@@ -178,6 +229,34 @@ mod tests {
     }
 
     #[test]
+    fn rt_detr_pose_and_p2_heads_are_read_and_rotated_boxes_are_not() {
+        let person = Some(vec![([16.0, 16.0, 8.0, 24.0], 0.75)]);
+        let queries = [
+            [0.25, 0.5, 0.125, 0.75, 0.75, 0.0],
+            [0.5, 0.5, 0.5, 0.5, 0.9, 2.0],
+        ];
+        assert_eq!(read(Format::Yolov8, 2, queries.as_flattened()), person);
+
+        let mut pose = [9.0; 57];
+        pose[..6].copy_from_slice(&[12.0, 4.0, 20.0, 28.0, 0.75, 0.0]);
+        assert_eq!(read(Format::Yolov8, 1, &pose), person);
+        assert_eq!(read(Format::Yolov8, 1, &pose[..7]), None);
+
+        let mut fine = [[0.0; 128 + CELLS]; 5];
+        for (row, value) in fine.iter_mut().zip([16.0, 16.0, 8.0, 24.0, 0.75]) {
+            row[150] = value;
+        }
+        assert_eq!(read(Format::Yolov8, 5, fine.as_flattened()), person);
+    }
+
+    #[test]
+    fn a_region_cuts_a_box_only_where_the_frame_goes_on() {
+        let (frame, region) = (Area::of_size((400, 200)), Area::of_size((200, 200)));
+        let is_cut = |x| Area::around([x, 150.0, 40.0, 100.0]).is_cut_by(region, frame, 2.0);
+        assert_eq!([20.0, 100.0, 180.0].map(is_cut), [false, false, true]);
+    }
+
+    #[test]
     fn each_person_keeps_their_best_box_up_to_the_limit() {
         let at = |x: f32, score| Detection {
             area: Area::around([x, 50.0, 40.0, 100.0]),
@@ -191,7 +270,7 @@ mod tests {
 
     #[test]
     fn a_box_is_trimmed_to_the_frame_and_nonsense_is_dropped() {
-        let placed = |sides| Area::around(sides).scaled_into(2.0, (100, 100));
+        let placed = |sides| Area::around(sides).scaled_into(2.0, Area::of_size((100, 100)));
         assert_eq!(
             placed([0.0, 25.0, 20.0, 20.0]).map(Area::centre_and_size),
             Some([10.0, 50.0, 20.0, 40.0])
