@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the tables of docs/accuracy.md, and draws its plot.
+"""Measures the tables of docs/explanation/accuracy.md, and draws its plot.
 
 It needs Pillow and SciPy, and for the plot matplotlib.
 """

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the tables of docs/learning.md and docs/quality.md. It needs Pillow and SciPy."""
+"""Measures the tables of docs/how-to/learning.md and docs/explanation/quality.md. It needs Pillow and SciPy."""
 
 import argparse
 import http.client

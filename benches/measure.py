@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the figures of docs/performance.md, with reidd and its peer in one run.
+"""Measures the figures of docs/explanation/performance.md, with reidd and its peer in one run.
 
 Runs on Linux. The comparison needs numpy and onnxruntime.
 """

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the tables of docs/networks.md.
+"""Measures the tables of docs/how-to/networks.md.
 
 It needs NumPy, Pillow, SciPy and onnxruntime, whose library it lends to reidd.
 """

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The error of the three reports on each kind of site. Prints the tables of docs/reports.md."""
+"""The error of the three reports on each kind of site. Prints the tables of docs/reference/reports.md."""
 
 import argparse
 import json

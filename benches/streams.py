@@ -78,7 +78,7 @@ def read_manifest(path: Path) -> Site:
 
 
 def read_market(folder: Path) -> Site:
-    """Lays the folder out in time, as docs/manifests.md says."""
+    """Lays the folder out in time, as docs/reference/manifests.md says."""
 
     def shots(name: str) -> list[tuple[Path, list[int]]]:
         found = (

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the figures of docs/video.md, and the video table of docs/sizing.md.
+"""Measures the figures of docs/how-to/video.md, and the video table of docs/how-to/sizing.md.
 
 It needs Linux, ffmpeg, SciPy, OpenCV, `supervision<0.28` and onnxruntime, whose library it lends
 to reidd. It fails if a figure is below its floor.

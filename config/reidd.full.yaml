@@ -16,15 +16,15 @@ listen: 127.0.0.1:8470
 # after an upgrade. Naming another expires every identity. (restart)
 # model: site.safetensors
 
-# For a detector, or a model of a network: see docs/networks.md. (restart)
+# For a detector, or a model of a network: see docs/how-to/networks.md. (restart)
 # onnxruntime: /opt/onnxruntime/lib/libonnxruntime.so
 network:
   provider: cpu           # or openvino, xnnpack or cuda, with their own `options`
   thinning: true          # describe only a few crops a second of each track
 
-# For cameras that have `video`: see docs/video.md.
+# For cameras that have `video`: see docs/how-to/video.md.
 # detector:
-#   model: yolox_nano.onnx
+#   model: yolox_nano.onnx # the default is the one from `reidd fetch yolox-nano`
 #   format: yolox         # or yolov8
 #   min_score: 0.5        # the score that a box needs to begin a track
 
@@ -40,6 +40,9 @@ matching:
   track_gap: 30s          # a track ends after this long with no crop
   # Raise this for fewer wrong links, and lower it for fewer missed ones.
   # min_probability: 0.8
+
+visits:
+  settle: 10s             # a new identity waits this long before its visit.started
 
 events:
   dir: /var/log/reidd     # the default is <state_dir>/events (restart)
@@ -81,6 +84,12 @@ x-spool: &spool
 cameras:
   # Every camera takes HTTP uploads. This one has no other feed.
   - id: gate
+    # Points run from [0, 0] at the top left to [1, 1] at the bottom right. By default there are none.
+    size: [1280, 720]     # of the frame; needed only if reidd never sees a whole one
+    lines:
+      - { id: entrance, from: [0.1, 0.8], to: [0.9, 0.8], inside: [0.5, 0.2] }
+    areas:
+      - { id: display, corners: [[0.6, 0.3], [0.9, 0.3], [0.9, 0.7], [0.6, 0.7]] }
 
   - id: lobby
     silent_after: 2h      # emit camera.silent after this long with no crop; the default is never
@@ -108,6 +117,10 @@ cameras:
   #     password: { file: yard.secret }
   #     fps: 7            # the most frames a second that are looked at
   #     timeout: 10s      # the stream has stalled after this long with no frame
+  #     aspect: "16:9"    # for a camera that squeezes its picture; the default is what it states
+  #     transport: tcp    # or udp
+  #     clock: camera     # or host, if the times in the stream are wrong
+  #     hwaccel: vaapi    # or cuda or drm; the default is to decode on the processor
   #     mask: [[[0, 0], [1, 0], [1, 0.2], [0, 0.2]]]  # where no one is looked for; the default is nowhere
 
 # Known walking times. What is not stated is learnt.

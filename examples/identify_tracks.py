@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Give a tracker's recorded boxes their identities. It needs the client in clients/python.
+"""Give a tracker's recorded boxes their identities. It needs the wheel, and no daemon.
 
 Reads MOT text (frame,id,left,top,width,height,...), as most trackers can write it, and the
 frames that it refers to. Prints each box again with its identity, as reidd has it at the end.
@@ -10,7 +10,6 @@ frames that it refers to. Prints each box again with its identity, as reidd has 
 import argparse
 import csv
 import sys
-import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -32,37 +31,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Give a tracker's boxes their identities.")
     parser.add_argument("tracks", type=Path, help="the tracker's MOT text file")
     parser.add_argument("frames", type=Path, help="a folder of 000001.jpg, 000002.jpg, ...")
-    parser.add_argument("--camera", required=True, help="its id in reidd's configuration")
-    parser.add_argument("--url", default="http://127.0.0.1:8470")
+    parser.add_argument("--camera", default="camera", help="a name for the camera")
     parser.add_argument("--fps", type=float, default=25, help="frames a second")
     args = parser.parse_args()
     if not args.fps > 0:
         parser.error("--fps must be above 0")
 
-    frames = read_boxes(args.tracks)
-    last = max(frames, default=0)
-    # The recording is dated so that it ends now, since reidd takes no time far ahead.
-    start = time.time() - last / args.fps
-    client = reidd.Client(args.url)
-    with reidd.Camera(args.camera, client, colours="rgb", wait=True) as camera:
-        for number in range(min(frames, default=1), last + 1):
-            rows, frame = frames.get(number, []), None
-            if rows:
-                with Image.open(args.frames / f"{number:06}.jpg") as picture:
-                    frame = np.asarray(picture.convert("RGB"))
-            ids, boxes = [row[0] for row in rows], [list(map(float, row[1:])) for row in rows]
-            camera.update(frame, tlwh=boxes, ids=ids, time=start + number / args.fps, ref=number)
+    frames, recording = read_boxes(args.tracks), reidd.Recording(colours="rgb")
+    for number, rows in frames.items():
+        with Image.open(args.frames / f"{number:06}.jpg") as picture:
+            frame = np.asarray(picture.convert("RGB"))
+        ids, boxes = [row[0] for row in rows], [list(map(float, row[1:])) for row in rows]
+        recording.update(args.camera, frame, tlwh=boxes, ids=ids, time=number / args.fps)
 
-    identities = reidd.Identities()
-    for event in client.events(follow=False):
-        identities.apply(event)
+    # Frames with no boxes were skipped, so the recording numbers the others differently.
+    numbers = list(frames)
     out = csv.writer(sys.stdout, lineterminator="\n")
     out.writerow(["frame", "track", "x", "y", "w", "h", "identity"])
-    for number, rows in frames.items():
-        for row in rows:
-            out.writerow(
-                [number, *row, identities.of(args.camera, row[0], start + number / args.fps)]
-            )
+    for box in recording.finish():
+        out.writerow([numbers[box.frame - 1], box.track, box.x, box.y, box.w, box.h, box.identity])
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
 # Checks each way of installing reidd, outside the checkout.
 #
-# usage: packaging/check.sh [crate] [git] [deb [BINARY]]      (default: all; deb needs root)
+# usage: packaging/check.sh [crate] [git] [wheel] [deb [BINARY]]      (default: all; deb needs root)
+#
+# Each replays a video. That needs ffmpeg, ONNX Runtime in ORT_DYLIB_PATH, the frames of PETS 2009 in
+# REIDD_PETS_FRAMES, and networks/yolox-nano.onnx in REIDD_DATA.
 #
 # Builds are of the dev profile and share the checkout's target directory, so only reidd itself is
 # compiled, and that without optimisation. `git` installs what is committed.
@@ -54,6 +57,18 @@ show_someone() {
         grep -oP '"identity":"\K\w+'
 }
 
+# watch_video BINARY: replays two videos with the detector that `reidd fetch` would have left.
+watch_video() {
+    if [[ ! -f a.mp4 ]]; then
+        ffmpeg -nostdin -loglevel error -r 10 -i "$REIDD_PETS_FRAMES/%06d.jpg" -t 1 -pix_fmt yuv420p a.mp4
+        cp a.mp4 b.mp4
+        install -D "$REIDD_DATA/networks/yolox-nano.onnx" cache/reidd/yolox_nano.onnx
+    fi
+    rm -rf result
+    XDG_CACHE_HOME=$work/cache "$1" replay a.mp4 b.mp4 --render --out result >/dev/null
+    [[ -s result/b.identities.mp4 && $(wc -l <result/boxes.csv) -gt 20 ]] || fail "$1 found no one"
+}
+
 # install_and_try NAME CARGO_INSTALL_ARGUMENTS...
 install_and_try() {
     local name=$1 reidd=$work/$1/bin/reidd
@@ -67,7 +82,8 @@ install_and_try() {
     show_someone "$reidd" >/dev/null
     stop
     grep -q reidd.identity.created "$name"/state/events/*.jsonl || fail "no event was logged"
-    echo "$name: demo and run work"
+    watch_video "$reidd"
+    echo "$name: demo, run and a video work"
 }
 
 check_crate() {
@@ -91,6 +107,17 @@ check_git() {
     install_and_try git --git "file://$source" --rev "$(git -C "$source" rev-parse HEAD)" reidd
 }
 
+# The extra `video` must be enough, so ORT_DYLIB_PATH is unset.
+check_wheel() (
+    unset ORT_DYLIB_PATH
+    python3 -m venv venv
+    venv/bin/pip install --quiet "$("$source/packaging/wheel.sh" "$1" wheels)[video]"
+    watch_video venv/bin/reidd
+    XDG_CACHE_HOME=$work/cache venv/bin/python -c 'import reidd; assert reidd.replay("a.mp4")[0].identity'
+    [[ -s venv/share/reidd/alerts.yaml && -s venv/share/reidd/grafana.json ]] || fail "the wheel lacks its examples"
+    echo "wheel: a video works, from the command and from Python"
+)
+
 check_deb() {
     local root=$work/root old new identity
     local config=$root/etc/reidd/reidd.yaml reidd=$root/usr/bin/reidd
@@ -108,7 +135,7 @@ check_deb() {
 
     scratch_dpkg --install "$old"
     for file in usr/lib/systemd/system/reidd.service usr/share/man/man1/reidd{,-run}.1.gz \
-        usr/share/doc/reidd/changelog.Debian.gz \
+        usr/share/doc/reidd/{changelog.Debian.gz,docs/README.md,examples/{alerts.yaml,grafana.json}} \
         usr/share/{bash-completion/completions/reidd,zsh/vendor-completions/_reidd} \
         usr/share/{fish/vendor_completions.d/reidd.fish,doc/reidd/examples/reidd.{full,home}.yaml}; do
         [[ -s $root/$file ]] || fail "the package lacks /$file"
@@ -118,6 +145,7 @@ check_deb() {
     [[ $(stat -c '%u %a' "$root/var/lib/reidd") == "$user 700" ]] || fail "the state is not private"
     [[ $(stat -c '%u %a' "$root/var/log/reidd") == "$user 750" ]] || fail "the log is not the group's"
 
+    watch_video "$reidd"
     sed -i "s,/var/,$root/var/,; \$a listen: 127.0.0.1:0" "$config"
     cp "$config" edited.yaml
     start "$reidd" "$config"
@@ -139,18 +167,19 @@ check_deb() {
     echo "deb: install, upgrade, removal and purge work"
 }
 
-(($#)) || set -- crate git deb
+(($#)) || set -- crate git wheel deb
 while (($#)); do
+    built=$work/crate/bin/reidd
+    [[ -x $built ]] || built=$target/debug/reidd
     case $1 in
     crate) check_crate ;;
     git) check_git ;;
+    wheel) check_wheel "$built" ;;
     deb)
-        built=$work/crate/bin/reidd
-        [[ -x $built ]] || built=$target/debug/reidd
         check_deb "$(cd "$caller" && realpath "${2:-$built}")"
         break
         ;;
-    *) fail "$1 is not one of crate, git and deb" ;;
+    *) fail "$1 is not one of crate, git, wheel and deb" ;;
     esac
     shift
 done

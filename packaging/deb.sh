@@ -44,12 +44,15 @@ put systemd/reidd.service usr/lib/systemd/system/reidd.service
 put systemd/reidd.sysusers usr/lib/sysusers.d/reidd.conf
 put systemd/reidd.tmpfiles usr/lib/tmpfiles.d/reidd.conf
 put LICENSE usr/share/doc/reidd/copyright
-install -m 644 -t "$root/usr/share/doc/reidd" "$source"/docs/*.md "$source/CHANGELOG.md"
+put examples/alerts.yaml usr/share/doc/reidd/examples/alerts.yaml
+put examples/grafana.json usr/share/doc/reidd/examples/grafana.json
+put CHANGELOG.md usr/share/doc/reidd/CHANGELOG.md
+cp -r --no-preserve=mode "$source/docs" "$root/usr/share/doc/reidd/docs"
 
 gzip -9n >"$root/usr/share/doc/reidd/changelog.Debian.gz" <<CHANGELOG
 reidd ($version) unstable; urgency=medium
 
-  * Package reidd ${version%-*}. operations.md, in this folder, says how to upgrade.
+  * Package reidd ${version%-*}. CHANGELOG.md, in this folder, says how to upgrade.
 
  -- $maintainer  $(date -R -d "@${SOURCE_DATE_EPOCH:-$(stat -c %Y "$binary")}")
 CHANGELOG

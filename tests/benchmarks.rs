@@ -1,5 +1,5 @@
 //! The public benchmarks, most by one split. `REIDD_DATA` names a folder with `viper`, `grid`, `orl` and
-//! `toycars`, laid out as docs/papers.md says.
+//! `toycars`, laid out as docs/explanation/papers.md says.
 //!
 //! Each range is this split's own figure, give or take a few probes. The upper end catches a leak
 //! from the tested people into training.
@@ -35,7 +35,7 @@ fn assert_within(found: &Value, key: &str, range: Range<f64>) {
 #[test]
 #[ignore = "needs the benchmarks in REIDD_DATA"]
 fn viper_with_lomo() {
-    // The means over the ten splits, as docs/papers.md gives them.
+    // The means over the ten splits, as docs/explanation/papers.md gives them.
     let expected = [40.1, 37.1, 38.6, 37.5];
     let found = run(
         "eval viper --splits viper/splits.txt --descriptor lomo --method nk3ml,nfst,knfst,xqda",

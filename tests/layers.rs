@@ -1,4 +1,4 @@
-//! Holds the modules within each crate to the order given in docs/code.md.
+//! Holds the modules within each crate to the order given in docs/explanation/code.md.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -9,7 +9,7 @@ use crate::daemon::{self, Checked};
 
 /// Check a configuration, its model and its paths, changing nothing
 ///
-/// Run it as the user that the daemon runs as, so that it meets the same permissions.
+/// Run it as the user that the daemon runs as, so that it has the same permissions.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  reidd check --config /etc/reidd/reidd.yaml")]
 pub struct Args {

@@ -13,7 +13,7 @@ use crate::store::query::{CorrectionPage, MadeCorrection};
 
 /// Say that a sighting is someone else
 ///
-/// The matcher never undoes it. To put a slip right, use `reidd undo`.
+/// The matcher never undoes it. If it was a mistake, use `reidd undo`.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  reidd move 3021 --to k7q2m9xw4c1d")]
 pub struct MoveArgs {
@@ -33,13 +33,13 @@ pub struct MoveArgs {
 
 /// Say that two identities are the same person
 ///
-/// The matcher never undoes it. To put a slip right, use `reidd undo`.
+/// The matcher never undoes it. If it was a mistake, use `reidd undo`.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  reidd merge k7q2m9xw4c1d --from b3n8t5ra0z6e")]
 pub struct MergeArgs {
-    /// The identity that lives on
+    /// The identity that keeps its id
     identity: IdentityId,
-    /// The one whose tracks it takes
+    /// The identity to merge into it
     #[arg(long, value_name = "ID")]
     from: IdentityId,
     #[command(flatten)]

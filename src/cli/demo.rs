@@ -35,7 +35,7 @@ const HEAD_START: Duration = Duration::from_secs(240);
 const FRAMES_A_CROP: usize = 4;
 const SEED: u64 = 1;
 
-/// Run the real daemon on a simulated site, with a console to watch it in
+/// Run the real daemon on a simulated site, and watch it in a browser
 ///
 /// It needs no files or network, and leaves nothing behind.
 #[derive(Debug, clap::Args)]

@@ -22,7 +22,7 @@ use crate::training::{check_writable, people_of, write_atomically};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  reidd fit-rule Market-1501 cuhk03 --out models/rule.json")]
 pub struct Args {
-    /// Labelled sets with cameras, for the bundled model to embed. Those that are streams lend their
+    /// Labelled sets with cameras, for the bundled model to embed. Those that are streams give their
     /// real times too
     #[arg(value_name = "DATA", required = true)]
     data: Vec<PathBuf>,

@@ -8,7 +8,7 @@ use crate::api::Erasure;
 use crate::config::Scope;
 use crate::domain::IdentityId;
 
-/// Erase an identity, live or expired, for good
+/// Erase an identity permanently, whether live or expired
 ///
 /// The audit record keeps who asked. Sinks, kept feed folders, backups and trained models are out
 /// of reidd's reach.

@@ -52,7 +52,7 @@ struct Feeding {
     /// The colour order, in place of that of --input
     #[arg(long, value_enum, ignore_case = true, alias = "colors")]
     colours: Option<Colours>,
-    /// What is taken from each colour's 0 to 255, in that order [default: that of --input, or 0]
+    /// What is subtracted from each colour's 0 to 255, in that order [default: that of --input, or 0]
     #[arg(long, value_name = "A,B,C", value_parser = |text: &str| three(text, 0.0))]
     mean: Option<[f32; 3]>,
     /// What the result is divided by [default: that of --input, or 1]

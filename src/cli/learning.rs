@@ -34,17 +34,17 @@ pub struct Args {
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Action {
-    /// Show the model in force, and the last try at a better one
+    /// Show the current model, and the last attempt at a better one
     Show,
     /// Go back to the previous model, and pin it
     Revert,
     /// Go back to the configured model, and drop the learnt ones
     Reset,
-    /// Keep the model in force, and fit no more
+    /// Keep the current model, and stop learning
     Pin,
     /// Let learning go on
     Unpin,
-    /// Write the model in force to --out
+    /// Write the current model to --out
     Save,
 }
 

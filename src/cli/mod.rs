@@ -16,6 +16,7 @@ mod eval;
 mod events;
 mod exit;
 mod export;
+mod fetch;
 mod fit_rule;
 mod forget;
 mod import;
@@ -24,6 +25,7 @@ mod learning;
 mod man;
 mod open;
 mod output;
+mod pip;
 mod progress;
 mod remote;
 mod replay;
@@ -49,6 +51,7 @@ enum Command {
     Demo(demo::Args),
     Run(run::Args),
     Check(check::Args),
+    Fetch(fetch::Args),
     Replay(replay::Args),
     Open(open::Args),
     Train(train::Args),
@@ -84,6 +87,7 @@ pub fn main() -> ExitCode {
         return exit::report(Err(cause.into()));
     }
     crate::network::disable_telemetry();
+    crate::network::fall_back_on(pip::onnxruntime);
     let command = Command::parse();
     start_logging(matches!(command, Command::Run(_)));
     exit::report(match command {
@@ -91,6 +95,7 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(args),
         Command::Check(args) => check::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::Fetch(args) => fetch::run(args),
         Command::Open(args) => open::run(args),
         Command::Train(args) => train::run(args),
         Command::Adapt(args) => adapt::run(args),

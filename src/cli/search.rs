@@ -15,7 +15,7 @@ use crate::domain::{CameraId, Timestamp, TrackKey};
 /// Find who looks like a picture, or like a sighting
 ///
 /// It searches the live identities and, with history.keep, those that have expired. Similarity
-/// ranks them by appearance alone: the best match may be no one like it.
+/// ranks them by appearance alone: the best match may be a different person.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  reidd search person.jpg --since 2024-05-06T08:00:00Z")]
 pub struct Args {

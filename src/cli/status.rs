@@ -19,7 +19,7 @@ use crate::quality::QualityReport;
 /// The text shows only this many of the most used links.
 const LINKS_SHOWN: usize = 40;
 
-/// Show a daemon's faults, cameras, followers, learnt links and overlapping views
+/// Show a daemon's faults, cameras, sinks, learnt links and overlapping views
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  reidd status --config /etc/reidd/reidd.yaml")]
 pub struct Args {

@@ -4,6 +4,7 @@
 //! [`Retry`] and begins another from what the store says was done. So a lost connection, a restart
 //! and a crash all take the same path.
 
+pub mod download;
 pub mod http;
 mod inbox;
 pub mod mqtt;

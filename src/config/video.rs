@@ -38,8 +38,22 @@ pub struct Detector {
 
 impl Detector {
     /// Ends any message that says that there is none.
-    pub const HOW_TO_GET: &str = "YOLOX-Nano (Apache-2.0, 4 MB) is at \
-        https://github.com/Megvii-BaseDetection/YOLOX/releases/download/0.1.1rc0/yolox_nano.onnx";
+    pub const HOW_TO_GET: &str =
+        "`reidd fetch yolox-nano` downloads one (Apache-2.0, 4 MB), and makes it the default";
+
+    /// Where `reidd fetch` saves the default detector.
+    pub fn cache_path() -> Option<PathBuf> {
+        Some(dirs::cache_dir()?.join("reidd/yolox_nano.onnx"))
+    }
+
+    /// The default detector, if this user has fetched it.
+    pub fn fetched() -> Option<Self> {
+        Some(Self {
+            model: Self::cache_path().filter(|path| path.is_file())?,
+            format: DetectorFormat::Yolox,
+            min_score: None,
+        })
+    }
 }
 
 /// A stream or a file that ffmpeg reads.
@@ -369,13 +383,6 @@ pub(super) fn settle(config: &mut Config, context: &Context) -> Result<(), Probl
             return Err(Problem::new(key, message));
         }
         video.settle(&key, context)?;
-        if config.detector.is_none() {
-            let message = format!(
-                "is required by {key}: add `detector: {{ model: FILE, format: yolox }}`. {}",
-                Detector::HOW_TO_GET
-            );
-            return Err(Problem::new("detector", message));
-        }
     }
     Ok(())
 }
@@ -490,14 +497,5 @@ mod tests {
                 "{message}"
             );
         }
-    }
-
-    #[test]
-    fn video_with_no_detector_is_told_where_to_get_one() {
-        let text = "{ state_dir: s, cameras: [{ id: yard, video: { url: a.mp4 } }] }";
-        let message = Config::parse(text, Path::new("/etc"))
-            .unwrap_err()
-            .to_string();
-        assert!(message.starts_with("detector: is required") && message.contains("https://"));
     }
 }

@@ -7,7 +7,7 @@ use super::tracker::Tracker;
 use super::{Frame, VideoError};
 use crate::network::{Detection, Detector};
 
-/// While nothing moves, the last boxes stand for this many seconds.
+/// Once nothing has moved for this many seconds, the detector's last boxes stand for as long again.
 const REUSE_SECONDS: f64 = 1.0;
 /// While regions are in use, the whole frame is looked at this often too. That finds someone near
 /// the camera, whom a region would cut.
@@ -19,6 +19,8 @@ pub struct Finder {
     latest: (Vec<Detection>, f64),
     /// When it last saw the whole frame.
     saw_whole: f64,
+    /// When something last moved.
+    moved: f64,
 }
 
 impl Finder {
@@ -28,6 +30,7 @@ impl Finder {
             motion: Motion::new(size, mask),
             latest: (Vec::new(), f64::MIN),
             saw_whole: f64::MIN,
+            moved: f64::MIN,
         }
     }
 
@@ -42,8 +45,11 @@ impl Finder {
         if activities.is_empty() && tracker.is_empty() {
             return Ok((&[], false));
         }
+        if !activities.is_empty() {
+            self.moved = now;
+        }
         // A new track must be confirmed by a second look.
-        if activities.is_empty()
+        if now - self.moved >= REUSE_SECONDS
             && !tracker.has_unconfirmed()
             && now - self.latest.1 < REUSE_SECONDS
         {

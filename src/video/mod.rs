@@ -39,7 +39,7 @@ pub use self::probe::{creation_time, lacks_frame_rate};
 pub use self::render::{Mark, render};
 pub use self::source::VideoInput;
 pub use self::watcher::Watcher;
-use crate::config::{Config, Problem};
+use crate::config::{self, Config, Problem};
 use crate::crop::MAX_PIXELS;
 use crate::network::{Detector, DetectorError, NetworkError, Runtime};
 use crate::training::import::read_graph;
@@ -95,15 +95,17 @@ pub fn check_ffmpeg() -> Result<(), VideoError> {
     ffmpeg::check()
 }
 
-/// Reads the configuration's detector, and checks that it runs.
+/// Reads the configuration's detector, or else the fetched one, and checks that it runs.
 pub fn load_detector(config: &Config) -> Result<Detector, Problem> {
-    let Some(named) = &config.detector else {
-        return Err(Problem::new("detector", "is required for video"));
+    let how = config::Detector::HOW_TO_GET;
+    let Some(named) = config.detector.clone().or_else(config::Detector::fetched) else {
+        let message = format!(
+            "is required for video: add `detector: {{ model: FILE, format: yolox }}`. Or else {how}"
+        );
+        return Err(Problem::new("detector", message));
     };
-    let graph = read_graph(&named.model).map_err(|cause| {
-        let how = crate::config::Detector::HOW_TO_GET;
-        Problem::new("detector.model", format!("{cause}. {how}"))
-    })?;
+    let graph = read_graph(&named.model)
+        .map_err(|cause| Problem::new("detector.model", format!("{cause}. {how}")))?;
     let runtime = Runtime {
         library: config.onnxruntime.clone(),
         provider: config.network.provider,

@@ -212,7 +212,7 @@ fn tls_is_served_trusted_by_commands_and_renewed_by_a_reload() {
 
 #[test]
 fn the_manuals_example_is_valid() {
-    let page = std::fs::read_to_string(repository("docs/security.md")).unwrap();
+    let page = std::fs::read_to_string(repository("docs/how-to/security.md")).unwrap();
     let mut blocks = page.split("```");
     let example = blocks
         .find_map(|block| block.strip_prefix("yaml\n"))

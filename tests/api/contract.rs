@@ -31,7 +31,7 @@ fn every_operation_answers_as_the_document_says() {
     let duplicate = daemon.show("lobby", "1", picture(8, 0));
     populate(&daemon, 12);
     let document = daemon.get("/v1/openapi.json").ok();
-    let manual = fs::read_to_string(repository("docs/http.md")).unwrap();
+    let manual = fs::read_to_string(repository("docs/reference/http.md")).unwrap();
     // Its export puts an entry in the audit record before that is read.
     daemon
         .get(&format!(
@@ -142,7 +142,7 @@ fn events_fit_their_schema() {
     broken["data"]["probability"] = json!(2);
     assert!(!jsonschema::is_valid(&schema, &broken));
 
-    let manual = fs::read_to_string(repository("docs/events.md")).unwrap();
+    let manual = fs::read_to_string(repository("docs/reference/events.md")).unwrap();
     let examples = manual
         .split("```")
         .filter_map(|block| block.strip_prefix("json"));
@@ -200,7 +200,12 @@ fn metrics_count_and_are_those_of_the_manual_and_the_alerts() {
     let read = |path| fs::read_to_string(repository(path)).unwrap();
     assert_eq!(
         metric_names(&page),
-        metric_names(&read("docs/monitoring.md"))
+        metric_names(&read("docs/how-to/monitoring.md"))
     );
-    assert!(metric_names(&read("examples/alerts.yaml")).is_subset(&metric_names(&page)));
+    for example in ["examples/alerts.yaml", "examples/grafana.json"] {
+        assert!(
+            metric_names(&read(example)).is_subset(&metric_names(&page)),
+            "{example}"
+        );
+    }
 }

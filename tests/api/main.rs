@@ -11,6 +11,7 @@ mod events;
 mod frames;
 mod lists;
 mod local;
+mod manual;
 mod operators;
 mod outside;
 mod overlap;

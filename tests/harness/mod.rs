@@ -57,6 +57,10 @@ pub fn reidd() -> Command {
     command
         .env_remove("REIDD_LOG")
         .env_remove("NOTIFY_SOCKET")
+        .env(
+            "XDG_CACHE_HOME",
+            concat!(env!("CARGO_TARGET_TMPDIR"), "/empty-cache"),
+        )
         .stdin(Stdio::null());
     command
 }

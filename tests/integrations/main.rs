@@ -12,6 +12,7 @@ mod mqtt;
 mod nats;
 mod stand_in;
 mod video;
+mod video_cameras;
 mod video_tls;
 mod webhooks;
 

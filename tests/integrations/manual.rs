@@ -8,7 +8,13 @@ use crate::harness::{Site, json_of};
 fn every_configuration_in_the_integration_pages_is_valid() {
     let certified = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
     let named = regex::Regex::new(r"/etc/reidd/([\w.-]+)|/srv/([\w/]+)").unwrap();
-    for page in ["start", "frigate", "mqtt", "webhooks", "nats", "hosts"] {
+    for page in [
+        "tutorials/frigate",
+        "how-to/frigate",
+        "how-to/mqtt",
+        "how-to/sinks",
+        "how-to/hosts",
+    ] {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("docs/{page}.md"));
         let text = std::fs::read_to_string(path).unwrap();
         let blocks = text
@@ -36,4 +42,16 @@ fn every_configuration_in_the_integration_pages_is_valid() {
             assert!(json_of(site.run(&["check", "--json"]))["cameras"].as_u64() > Some(0));
         }
     }
+}
+
+#[test]
+fn the_configuration_beside_the_compose_file_is_valid() {
+    let site = Site::new(
+        &include_str!("../../examples/compose/reidd.yaml").replace("/var/lib/reidd/", ""),
+    );
+    let output = site
+        .command(&["check", "--json"])
+        .env("REIDD_TOKEN", "a".repeat(64))
+        .output();
+    assert_eq!(json_of(output.unwrap())["cameras"], 2);
 }

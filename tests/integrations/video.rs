@@ -228,13 +228,14 @@ fn frames_that_there_is_no_time_for_are_dropped_and_counted() {
     let site = site(&cameras.join(", "));
     ffmpeg(
         &site,
-        &format!("-r 60 -i clip.mp4 -s 384x288 {H264} fast.mp4"),
+        &format!("-r 60 -stream_loop 60 -i clip.mp4 -s 384x288 {H264} fast.mp4"),
     );
     let daemon = site.start();
     for id in ["a", "f"] {
         wait_for_more(&daemon, id, "/frames/dropped");
         wait_for_more(&daemon, id, "/frames/detected");
     }
+    daemon.wait_for_log("the host cannot keep up");
     let status = reidd_status(&daemon);
     assert!(
         status.contains("frames on a: ") && status.contains(" dropped"),
@@ -274,6 +275,8 @@ fn check_runs_the_detector_and_looks_for_files() {
     let other = detector_yaml().replace("format: yolox", "format: yolov8");
     site.configure(&(other + "cameras: [{ id: yard, video: { url: clip.mp4 } }]"));
     assert!(complaint_of(site.run(&["check"]), 78).contains("detector.format: "));
+    site.configure("cameras: [{ id: yard, video: { url: clip.mp4 } }]");
+    assert!(complaint_of(site.run(&["check"]), 78).contains("reidd fetch yolox-nano"));
 }
 
 #[test]
@@ -300,4 +303,18 @@ fn with_no_ffmpeg_it_does_not_start_and_says_how_to_get_it() {
         assert!(complaint_of(output.unwrap(), 78).contains("apt install ffmpeg"));
     }
     assert!(!site.path("state").exists());
+}
+
+#[test]
+fn a_mirror_with_another_file_gives_no_default_detector() {
+    let (url, _) = crate::video_cameras::serve(|mut stream| {
+        std::io::Write::write_all(&mut stream, b"HTTP/1.1 200 OK\r\n\r\nsomething else")
+    });
+    let site = Site::new("");
+    let mut fetch = harness::reidd();
+    fetch
+        .args(["fetch", "yolox-nano", "--from", &url])
+        .env("XDG_CACHE_HOME", site.path("cache"));
+    assert!(complaint_of(fetch.output().unwrap(), 1).contains("not the expected file"));
+    assert!(!site.path("cache").exists());
 }

@@ -29,7 +29,7 @@ fn set_age(site: &Site, path: &str, age: Duration) {
 /// reads, each with its camera and track.
 #[test]
 fn the_examples_in_the_manual_read_what_their_producers_write() {
-    let page = include_str!("../../docs/folders.md");
+    let page = include_str!("../../docs/how-to/folders.md");
     let blocks: Vec<&str> = page.split("```").skip(1).step_by(2).collect();
     let examples = blocks.windows(2).filter_map(|pair| {
         pair[0]

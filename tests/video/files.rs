@@ -18,19 +18,32 @@ const SAME_BOX: f64 = 0.5;
 #[derive(Debug, PartialEq, Deserialize)]
 pub struct Line {
     camera: String,
-    frame: u32,
+    pub frame: u32,
     x: i32,
     y: i32,
     w: i32,
     h: i32,
     track: String,
-    identity: String,
+    pub identity: String,
 }
 
 impl Line {
     /// The detector takes a small blue sign at the top left of PETS for a person.
     pub fn is_on_the_sign(&self) -> bool {
         self.x < 60 && self.y < 130 && self.h < 60
+    }
+
+    pub fn moved_by(self, x: i32, y: i32) -> Self {
+        Self {
+            x: self.x + x,
+            y: self.y + y,
+            ..self
+        }
+    }
+
+    /// The left, top, width and height of its middle, clear of any outline.
+    pub fn inside(&self) -> [u32; 4] {
+        [self.x + 6, self.y + 6, self.w - 12, self.h - 12].map(|side| side as u32)
     }
 
     fn overlap(&self, other: &Detection) -> f64 {
@@ -41,7 +54,7 @@ impl Line {
     }
 
     /// Whose marked box it is, if `frame` is its frame of PETS.
-    fn person<'a>(&self, marked: &'a [Detection], frame: u32) -> Option<&'a str> {
+    pub fn person<'a>(&self, marked: &'a [Detection], frame: u32) -> Option<&'a str> {
         let together = marked.iter().filter(|line| line.frame == frame);
         let best = together.max_by(|a, b| self.overlap(a).total_cmp(&self.overlap(b)))?;
         (self.overlap(best) >= SAME_BOX).then_some(&best.person)
@@ -68,7 +81,7 @@ fn command(site: &Site, words: &str) -> Command {
     command
 }
 
-fn run(site: &Site, words: &str) -> Output {
+pub fn run(site: &Site, words: &str) -> Output {
     command(site, words).output().unwrap()
 }
 
@@ -111,7 +124,11 @@ fn pets_as_a_video_file() {
     let crops = Vec::from_iter(crops);
     // A tracker that left out the hard boxes would score well on the rest.
     assert!(2 * crops.len() > marked.len(), "{} boxes", crops.len());
-    assert_as_published(score(&crops), "video.md", "reidd, at 7 frames a second");
+    assert_as_published(
+        score(&crops),
+        "explanation/accuracy.md",
+        "reidd, at 7 frames a second",
+    );
 }
 
 #[test]
@@ -144,7 +161,11 @@ fn the_terrace_as_two_video_files() {
         lines.len()
     );
     let score = score(&crops);
-    assert_as_published(score, "accuracy.md", "`terrace`, from the two videos");
+    assert_as_published(
+        score,
+        "explanation/accuracy.md",
+        "`terrace`, from the two videos",
+    );
     let decided = lines.iter().filter(|line| !line.identity.is_empty());
     let identities = BTreeSet::from_iter(decided.map(|line| &line.identity)).len();
     assert!(
@@ -299,7 +320,7 @@ fn a_cut_file_is_read_as_far_as_it_goes_and_what_is_no_video_is_refused() {
             "say that it is yolox",
         ),
         ("--detector text.mp4 cut.mkv", "not an ONNX graph"),
-        ("--detector absent.onnx cut.mkv", "yolox_nano.onnx"),
+        ("--detector absent.onnx cut.mkv", "reidd fetch"),
     ] {
         let complaint = complaint_of(run(&site, words), 1);
         assert!(complaint.contains(expected), "{complaint}");
@@ -331,7 +352,7 @@ fn what_is_missing_or_at_odds_is_explained_before_any_work() {
         (
             "a.mp4",
             2,
-            "needs --detector FILE, to find its people. YOLOX-Nano",
+            "needs --detector FILE, to find its people. `reidd fetch yolox-nano`",
         ),
         ("--detector d.onnx a.mp4", 1, "apt install ffmpeg"),
         ("absent.mp4", 1, "cannot use absent.mp4"),

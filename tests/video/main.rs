@@ -9,7 +9,9 @@ mod files;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod hazards;
+mod kept;
 mod presence;
+mod recorders;
 mod terrace;
 mod unseen;
 
@@ -246,7 +248,7 @@ fn assert_pets(name: &str, boxes: &str, halves: Option<Halves>) {
             HashSet::<&String>::from_iter(people.values()).len(),
         );
     }
-    assert_as_published(score, "accuracy.md", &format!("`{name}`"));
+    assert_as_published(score, "explanation/accuracy.md", &format!("`{name}`"));
     assert_eq!(summary["overlaps"], json!([]));
 }
 

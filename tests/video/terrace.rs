@@ -116,7 +116,7 @@ fn the_terrace_by_a_real_tracker() {
     for offset in [0.0, -1.5] {
         let (overlaps, score) = terrace.shifted(offset);
         if offset == 0.0 {
-            assert_as_published(score, "accuracy.md", "`terrace`");
+            assert_as_published(score, "explanation/accuracy.md", "`terrace`");
             terrace.assert_visits_and_occupancy();
         }
         // With a late clock, another JPEG encoder alone moves the score by 6 points.
@@ -135,7 +135,7 @@ fn the_terrace_by_a_real_tracker() {
             row.position = format!("{},{},{},{}", seen.x + 60, seen.y + 20, seen.w, seen.h);
         }
     });
-    assert_as_published(score, "accuracy.md", "`terrace-knocked`");
+    assert_as_published(score, "explanation/accuracy.md", "`terrace-knocked`");
     assert!(overlaps[0]["error"].as_f64().unwrap() < 0.04, "{overlaps}");
 
     // With no positions the score swings with the order of the crops, so it is a mean over clocks.

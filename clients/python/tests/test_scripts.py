@@ -6,8 +6,10 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
-from daemon import PATIENCE, REPOSITORY, Daemon, wait_for
+import pytest
+from daemon import BINARY, PATIENCE, REPOSITORY, Daemon, wait_for
 from PIL import Image
 from scenes import HEIGHT, WIDTH, Office
 
@@ -35,8 +37,11 @@ camera.update(frame, xyxy=[[0, 0, 48, 128]], ids=[1])
     assert [track["crops"] for track in daemon.ended()] == [1]
 
 
-def test_the_example_labels_a_trackers_boxes(daemon: Daemon, office: Office) -> None:
-    folder, rows = daemon.folder, ["2,9,900,900,20,50,0.9,-1,-1,-1"]
+def test_the_example_labels_a_trackers_boxes(
+    tmp_path: Path, office: Office, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("REIDD", str(BINARY))
+    folder, rows = tmp_path, ["2,9,900,900,20,50,0.9,-1,-1,-1"]
     for number in range(1, 9):
         Image.fromarray(office.frame([0, 1])[:, :, ::-1]).save(folder / f"{number:06}.jpg")
         for id, left in [(7, 0), (8, 2 * WIDTH)]:
@@ -44,12 +49,11 @@ def test_the_example_labels_a_trackers_boxes(daemon: Daemon, office: Office) -> 
     (folder / "tracks.txt").write_bytes("\r\n".join([*rows, "", ""]).encode("utf-8-sig"))
 
     script = REPOSITORY / "examples/identify_tracks.py"
-    done = python(script, "--camera=lobby", "--url", daemon.url, folder / "tracks.txt", folder)
+    done = python(script, "--camera=lobby", folder / "tracks.txt", folder)
     printed = [(row["track"], row["identity"]) for row in csv.DictReader(done.stdout.splitlines())]
-    decided = [(it["data"]["track"], it["subject"]) for it in daemon.events("identity.created")]
-    assert len(decided) == 2
-    assert sorted(printed) == sorted([*decided * 8, ("9", "")])
-    assert "box_outside" in done.stderr
+    decided = {row for row in printed if row[1]}
+    assert len(decided) == len({identity for _, identity in decided}) == 2
+    assert sorted(printed) == sorted([*list(decided) * 8, ("9", "")])
 
 
 def test_the_example_keeps_a_row_for_each_visit(daemon: Daemon, office: Office) -> None:

@@ -40,7 +40,7 @@ enum Holds {
     Links(&'static str),
     /// Something of many people at once. The module that takes one person out of it is named.
     Shared(&'static str),
-    /// Something that an erasure leaves, for the reason given. docs/privacy.md must say so.
+    /// Something that an erasure leaves, for the reason given. docs/explanation/privacy.md must say so.
     Exempt(&'static str),
     Nothing,
 }

@@ -100,7 +100,10 @@ export function reportFilters(status, site) {
     const earlier = Object.entries(SHORTCUTS).map(([label, [first, last]]) =>
       link(label, later(day, first), later(day, last)),
     );
-    show(shortcuts, ...(site.recording ? [link("The whole recording")] : [link("Today"), ...earlier]));
+    show(
+      shortcuts,
+      ...(site.recording ? [link("The whole recording")] : [link("Today"), ...earlier]),
+    );
   }
 
   /** The query for the daemon. If the dates make no sense there is none, and the control says why. */

@@ -154,7 +154,9 @@ export function reports(status, site) {
       show(failure);
       if (!query) return;
       const file = `${name}-${query.since}.csv`;
-      const saving = download(file, `reports/${name}`, narrowed(name, query), { accept: "text/csv" });
+      const saving = download(file, `reports/${name}`, narrowed(name, query), {
+        accept: "text/csv",
+      });
       saving.catch((error) => showFailure(failure, error));
     };
     const label = { "aria-label": `Download CSV of ${name}` };

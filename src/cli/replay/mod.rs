@@ -28,14 +28,14 @@ use crate::identity::{MatcherPart, OverlapReport};
 use crate::pipeline::LearningStatus;
 use crate::quality::QualityReport;
 
-/// Run recorded crops or videos through the workers, matcher and store, as fast as possible
+/// Find the identities in recorded videos or crops, as fast as possible
 ///
 /// Writes DIR/events/*.jsonl, DIR/assignments.csv, DIR/visits.csv, DIR/occupancy.csv and
 /// DIR/reports, in place of an earlier replay's.
 /// If the manifest has a `person` column, which the matcher never sees, the result is scored: by
 /// track, or by crop if any track holds more than one person.
 ///
-/// Each video is a camera, named by its file, unless --pattern or a manifest says otherwise. Videos need ffmpeg and a --detector, and also give
+/// Each video is a camera, named by its file, unless --pattern or a manifest says otherwise. Videos need ffmpeg and a detector, and also give
 /// DIR/boxes.csv.
 #[derive(Debug, clap::Args)]
 #[command(
@@ -63,10 +63,10 @@ pub struct Args {
     /// needs a model from `reidd import --vectors`
     #[arg(long, value_name = "FILE.npy")]
     embeddings: Option<PathBuf>,
-    /// Describe every crop, where a network would be spared those that add little
+    /// Run a network on every crop, and not only on a few each second
     #[arg(long)]
     every_crop: bool,
-    /// Learn a site model on the way, as `learning.enabled` does
+    /// Learn a site model during the replay, as `learning.enabled` does
     #[arg(long)]
     learn: bool,
     /// Worker threads; their number changes no decision [default: one for each core]
@@ -139,9 +139,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let summary = match &args.inputs[..] {
         inputs if args.video.applies_to(inputs) => video::run(&args, video::find(&args)?)?,
         [manifest] => run_manifest(&args, manifest)?,
-        _ => bail!(UsageError(
-            "give one manifest, or videos with a --detector".to_owned()
-        )),
+        _ => bail!(UsageError("give one manifest, or video files".to_owned())),
     };
     Ok(args
         .format

@@ -21,7 +21,8 @@ use crate::video::{self, Clip};
 #[group(skip)]
 #[command(next_help_heading = "Video")]
 pub struct Args {
-    /// The ONNX file of the network that finds people [default: the configuration's]
+    /// The ONNX file of the network that finds people [default: the configuration's, or the one
+    /// from `reidd fetch`]
     #[arg(long, value_name = "FILE")]
     detector: Option<PathBuf>,
     /// Its family [default: yolox]
@@ -203,7 +204,7 @@ fn load_detector(
                 .and_then(|detector| detector.min_score),
         });
     }
-    if config.detector.is_none() {
+    if config.detector.is_none() && Detector::fetched().is_none() {
         let how = Detector::HOW_TO_GET;
         bail!(UsageError(format!(
             "a video needs --detector FILE, to find its people. {how}"

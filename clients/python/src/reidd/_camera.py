@@ -11,7 +11,7 @@ from typing import Any, Literal
 from ._client import Client
 from ._errors import Error
 from ._frames import Frame, Person, cut, endings, sightings
-from ._inputs import Box, Scene, read_scene
+from ._inputs import Box, Scene, class_names, is_bgr, read_scene
 from ._sender import Sender, Stats
 from ._tracks import OpenTracks, Track
 from ._values import Time, TrackId, checked_id, checked_ref, milliseconds, track_id
@@ -49,17 +49,12 @@ class Camera:
         checked_id(id, "camera")
         if not isinstance(client, Client | None):
             raise TypeError("the second argument must be a Client, such as reidd.Client(url)")
-        if colours not in ("bgr", "rgb"):
-            raise ValueError(f'colours is {colours!r}: give "bgr" or "rgb"')
-        if isinstance(classes, str) or not all(isinstance(name, str) for name in classes or ()):
-            raise TypeError(f'classes is {classes!r}: give a list of names, such as ["person"]')
+        self._is_bgr, self._classes = is_bgr(colours), class_names(classes)
         amounts = {"interval": interval, "lost_after": lost_after, "queue_bytes": queue_bytes}
         for name, amount in amounts.items():
             if not 0 <= amount < math.inf:
                 raise ValueError(f"{name} is {amount}: give a finite number, 0 or more")
         self._client = client or Client()
-        self._is_bgr = colours == "bgr"
-        self._classes = None if classes is None else {name.lower() for name in classes}
         self._waits = wait
         self._tracks = OpenTracks(round(interval * 1000), round(lost_after * 1000))
         self._untracked_frames = 0

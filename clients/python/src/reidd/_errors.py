@@ -13,7 +13,7 @@ class Error(Exception):
     """The daemon refused a request, or could not be reached.
 
     `reason` is the daemon's word for why, such as `unknown_camera`. The client adds `unreachable`,
-    `certificate`, `not_reidd` and `timeout`.
+    `certificate`, `not_reidd` and `timeout`, and for recordings `no_command` and `replay_failed`.
     """
 
     def __init__(self, message: str, reason: str = "") -> None:

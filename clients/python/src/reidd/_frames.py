@@ -68,13 +68,18 @@ class Frame:
         return held + OVERHEAD_BYTES * (1 + len(self.people))
 
 
+def pixels_in(scene: Scene, box: Box) -> Pixels | None:
+    """A copy of the part of the frame that is in a box, if there is any."""
+    if scene.pixels is None:
+        return None
+    left, top, right, bottom = (max(0, side) for side in box)
+    inside = scene.pixels[top:bottom, left:right]
+    return inside.copy() if inside.size else None
+
+
 def cut(scene: Scene, row: int, track: OpenTrack) -> Person | None:
     """Copies, since the caller will draw on its frame or reuse it. None if there is nothing."""
-    crop, embedding = None, None
-    if scene.pixels is not None:
-        left, top, right, bottom = (max(0, side) for side in track.box)
-        inside = scene.pixels[top:bottom, left:right]
-        crop = inside.copy() if inside.size else None
+    crop, embedding = pixels_in(scene, track.box), None
     if scene.embeddings is not None:
         embedding = scene.embeddings[row].astype(np.float32)
     if crop is None and embedding is None:
@@ -105,7 +110,7 @@ def encode(frame: Frame) -> Request:
         entry: dict[str, Any] = {"track": person.track.id, "xyxy": person.box}
         if person.crop is not None:
             entry["image"] = f"crop{number}"
-            pictures[entry["image"]] = _jpeg(person.crop, frame.is_bgr)
+            pictures[entry["image"]] = jpeg(person.crop, frame.is_bgr)
         if person.embedding is not None:
             # JSON has no NaN. The daemon reads null as one, and refuses that person alone.
             values = person.embedding.tolist()
@@ -128,7 +133,7 @@ def encode(frame: Frame) -> Request:
     return Request(b"".join(pieces), headers, tracks, frame.queued)
 
 
-def _jpeg(crop: Pixels, is_bgr: bool) -> bytes:
+def jpeg(crop: Pixels, is_bgr: bool) -> bytes:
     size = crop.shape[1], crop.shape[0]
     if crop.ndim == 2:
         picture = Image.frombytes("L", size, crop.data)

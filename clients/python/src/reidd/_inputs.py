@@ -37,6 +37,18 @@ class Scene:
     embeddings: NDArray[Any] | None
 
 
+def is_bgr(colours: str) -> bool:
+    if colours not in ("bgr", "rgb"):
+        raise ValueError(f'colours is {colours!r}: give "bgr" or "rgb"')
+    return colours == "bgr"
+
+
+def class_names(classes: Collection[str] | None) -> set[str] | None:
+    if isinstance(classes, str) or not all(isinstance(name, str) for name in classes or ()):
+        raise TypeError(f'classes is {classes!r}: give a list of names, such as ["person"]')
+    return None if classes is None else {name.lower() for name in classes}
+
+
 def read_scene(
     frame: Any,
     detections: Any,

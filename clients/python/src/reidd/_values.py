@@ -45,7 +45,7 @@ def milliseconds(time: Time) -> int:
     if not UNIX_SECONDS[0] <= seconds < UNIX_SECONDS[1]:
         raise ValueError(
             f"the time {time} is not in Unix seconds, as time.time() gives them: "
-            "for a recording, add the time at which it began"
+            "for a recording, use reidd.Recording, or add the time at which it began"
         )
     return round(seconds * 1000)
 

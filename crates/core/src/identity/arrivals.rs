@@ -10,6 +10,11 @@ use crate::domain::{CameraId, IdentityId, Timestamp, TrackId, TrackKey};
 /// have had a single position so far.
 const SUSPECT_SECONDS: f64 = 1.0;
 
+/// A track with this many seconds is no fragment. Nor is one that is half as long as the upper quartile
+/// of its camera's latest tracks.
+const WHOLE_SECONDS: f64 = 5.0;
+const LATEST_TRACKS: usize = 32;
+
 /// An identity's first track.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Arrival {
@@ -20,20 +25,24 @@ pub struct Arrival {
 }
 
 impl Arrival {
-    /// There is none for what is, or may yet prove to be, a still object.
+    /// There is none for what is, or may yet prove to be, a still object, nor for an identity that has
+    /// only fragments that have ended.
     pub(super) fn of(gallery: &Gallery, identity: IdentitySlot) -> Option<Self> {
         let tracks = &gallery[identity].tracks;
-        if let Some(seconds) = still_seconds(gallery, identity) {
-            let is_open = tracks.iter().any(|&track| gallery[track].is_open());
-            if seconds
-                >= if is_open {
-                    SUSPECT_SECONDS
-                } else {
-                    WATCHED_SECONDS
-                }
-            {
-                return None;
-            }
+        let whole = Vec::from_iter(
+            tracks
+                .iter()
+                .copied()
+                .filter(|&track| gallery[track].is_open() || !is_fragment(gallery, track)),
+        );
+        let is_open = whole.iter().any(|&track| gallery[track].is_open());
+        let suspect_seconds = if is_open {
+            SUSPECT_SECONDS
+        } else {
+            WHOLE_SECONDS
+        };
+        if whole.is_empty() || still_seconds(gallery, &whole) >= Some(suspect_seconds) {
+            return None;
         }
         let first = &gallery[*tracks.first()?];
         Some(Self {
@@ -49,10 +58,34 @@ impl Arrival {
     }
 }
 
-/// How long an identity has been watched, if it has always been in one place on one camera.
-fn still_seconds(gallery: &Gallery, identity: IdentitySlot) -> Option<f64> {
+/// Whether a track is, so far, too slight to show that someone has arrived. Most such tracks are a glimpse of
+/// someone who is partly hidden, and whose look therefore matches no one.
+pub(super) fn is_fragment(gallery: &Gallery, slot: TrackSlot) -> bool {
+    let seconds = |slot: TrackSlot| gallery[slot].last.seconds_since(gallery[slot].first);
+    let track = &gallery[slot];
+    if track.is_scrap || seconds(slot) >= WHOLE_SECONDS {
+        return track.is_scrap;
+    }
+    let latest = gallery
+        .before(track.camera, Timestamp::MAX)
+        .take(LATEST_TRACKS);
+    let mut lengths = Vec::from_iter(latest.map(seconds));
+    lengths.sort_by(f64::total_cmp);
+    let is_short = lengths
+        .get(3 * lengths.len() / 4)
+        .is_some_and(|usual| seconds(slot) < usual / 2.0);
+    // Someone who is alone in view cannot be hidden by anyone.
+    is_short
+        && gallery
+            .during(track.camera, &(track.first..=track.last))
+            .iter()
+            .any(|&other| other != slot)
+}
+
+/// How long some tracks have been watched, if they have always been in one place on one camera.
+fn still_seconds(gallery: &Gallery, tracks: &[TrackSlot]) -> Option<f64> {
     let (mut seconds, mut first) = (0.0, None);
-    for &slot in &gallery[identity].tracks {
+    for &slot in tracks {
         let (track, place) = (&gallery[slot], gallery[slot].still_at()?.into());
         let (camera, first_place) = *first.get_or_insert((track.camera, place));
         if camera == track.camera && !super::is_same_place(place, first_place) {
@@ -113,7 +146,9 @@ impl Occupant {
             None => Self::Undecided {
                 shares_floor: gallery.has_floor_map(gallery[track].camera),
             },
-            Some(identity) if still_seconds(gallery, identity) >= Some(WATCHED_SECONDS) => {
+            Some(identity)
+                if still_seconds(gallery, &gallery[identity].tracks) >= Some(WATCHED_SECONDS) =>
+            {
                 Self::StillObject
             }
             Some(identity) => Self::Person(gallery[identity].id),

@@ -1,7 +1,7 @@
 //! The matcher: observations, commands and ticks in; events and state changes out.
 //!
 //! It reads no clock and does no I/O, so the same inputs always give the same events. Each module
-//! below uses only those after it, and docs/matching.md tells how they fit together.
+//! below uses only those after it, and docs/explanation/matching.md tells how they fit together.
 //!
 //! | Module | Job |
 //! |---|---|

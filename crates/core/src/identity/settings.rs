@@ -57,7 +57,7 @@ impl Settings {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "daemon", derive(clap::ValueEnum))]
 pub enum MatcherPart {
-    /// Taking each camera's mean off its embeddings, and the whitening that follows it
+    /// Subtracting each camera's mean from its embeddings, and the whitening that follows it
     Centring,
     /// Shrinking each camera's strongest axes
     Whitening,

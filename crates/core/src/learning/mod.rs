@@ -1,4 +1,4 @@
-//! Learning a site model with no labels. docs/learning.md tells the method, and why it is safe.
+//! Learning a site model with no labels. docs/how-to/learning.md tells the method, and why it is safe.
 //!
 //! An [`Accumulator`] averages each track's crops into a small [`TrackMeans`]. An [`attempt`] fits an
 //! [`Addition`] to the earlier tracks, and judges it on the later ones. A [`Preparation`] then

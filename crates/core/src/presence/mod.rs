@@ -178,7 +178,7 @@ impl Presence {
             output.push(event);
         }
         assessments.for_each(|made| self.visits.assess(made));
-        self.visits.start_due(self.now, &mut output);
+        self.visits.start_due(self.now, matcher, &mut output);
         self.walkers.publish(&mut output);
         self.walkers.drop_due(self.now, &mut output);
         output
@@ -227,7 +227,7 @@ impl Presence {
         let mut output = Vec::new();
         self.walkers.drop_due(Timestamp::MAX, &mut output);
         for identity in matcher.identities() {
-            self.visits.end(identity, self.now, &mut output);
+            self.visits.end(identity, self.now, matcher, &mut output);
         }
         output
     }

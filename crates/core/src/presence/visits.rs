@@ -21,6 +21,8 @@ const FAIRLY_SURE: f32 = 0.5;
 /// been merged by then, it needs only this probability.
 const PATIENCE: Duration = Duration::from_secs(120);
 const PLAUSIBLE: f32 = 0.2;
+/// An identity that has been only glimpsed is looked at again after this long.
+const RECHECK: Duration = Duration::from_secs(5);
 
 /// Stores keep it as JSON, so a new field needs a default.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -146,7 +148,7 @@ impl Visits {
                 self.insert(subject, visit);
             }
             EventKind::Expired(_) => {
-                self.end(subject, event.time, output);
+                self.end(subject, event.time, matcher, output);
                 self.remove(subject);
             }
             EventKind::Erased(_) => drop(self.remove(subject)),
@@ -203,12 +205,16 @@ impl Visits {
         own
     }
 
-    pub fn start_due(&mut self, now: Timestamp, output: &mut Vec<Occurrence>) {
+    pub fn start_due(&mut self, now: Timestamp, matcher: &Matcher, output: &mut Vec<Occurrence>) {
         let earlier = output.len();
         while let Some(&(due, identity)) = self.due.first()
             && due <= now
         {
-            self.start(identity, output);
+            if matcher.has_only_fragments(identity) {
+                self.update(identity, |waiting| waiting.earliest_start = now + RECHECK);
+            } else {
+                self.start(identity, output);
+            }
         }
         // Ids are random, so they must not decide the order.
         output[earlier..].sort_by_key(|event| (event.time, event.kind.track_key()));
@@ -236,8 +242,16 @@ impl Visits {
         }
     }
 
-    pub fn end(&mut self, identity: IdentityId, time: Timestamp, output: &mut Vec<Occurrence>) {
-        self.start(identity, output);
+    pub fn end(
+        &mut self,
+        identity: IdentityId,
+        time: Timestamp,
+        matcher: &Matcher,
+        output: &mut Vec<Occurrence>,
+    ) {
+        if !matcher.has_only_fragments(identity) {
+            self.start(identity, output);
+        }
         if let Some(Visit::Started(started_as)) = self.remove(identity) {
             let end = VisitEnd::unfilled(time, started_as);
             output.push(Occurrence::new(

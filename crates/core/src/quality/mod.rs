@@ -1,4 +1,4 @@
-//! How well each camera is doing, told with no labels. docs/quality.md explains the figures.
+//! How well each camera is doing, told with no labels. docs/explanation/quality.md explains the figures.
 //!
 //! A [`Monitor`] takes each crop and each reviewed track. It keeps a few fading counts for each
 //! camera, which name no one, and raises a notice when one stands out.

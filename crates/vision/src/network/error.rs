@@ -8,7 +8,8 @@ const EXPECTED: &str = "expected a re-identification network, which takes one pe
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum NetworkError {
     #[error(
-        "a network needs ONNX Runtime 1.18 or later, which was not found ({cause}). To get it, run \
+        "a network needs ONNX Runtime 1.18 or later, which was not found ({cause}). If pip installed \
+         reidd, run `pip install onnxruntime` in the same environment. Otherwise run \
          `pip install --no-deps --target DIR onnxruntime`, and name \
          DIR/onnxruntime/capi/libonnxruntime.so.* in ORT_DYLIB_PATH or under `onnxruntime` in the \
          configuration"

@@ -25,7 +25,7 @@ pub use detector::{Area, Detection, Detector, DetectorError, Format as DetectorF
 pub use error::NetworkError;
 pub use graph::Graph;
 pub use pixels::{Colours, Convention, Element, Input, Layout, Scaling};
-pub use runtime::{Provider, Runtime};
+pub use runtime::{Provider, Runtime, fall_back_on};
 pub use survey::Wishes;
 pub use telemetry::disable_telemetry;
 

@@ -56,7 +56,7 @@ pub struct Scaling {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "daemon", derive(clap::ValueEnum))]
 pub enum Convention {
-    /// RGB, less ImageNet's mean and over its deviation: torchreid, OSNet and BoxMOT
+    /// RGB, normalised by ImageNet's mean and standard deviation: torchreid, OSNet and BoxMOT
     Torchreid,
     /// RGB from 0 to 255: FastReID, whose exports do their own scaling
     Fastreid,

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use half::f16;
-use ort::environment::Environment;
+use ort::environment::{Environment, EnvironmentBuilder};
 use ort::ep::{self, ArbitrarilyConfigurableExecutionProvider, ExecutionProviderDispatch};
 use ort::logging::LogLevel;
 use ort::session::{Session, SessionInputValue};
@@ -19,6 +19,25 @@ use crate::simd::without_subnormals;
 
 /// The library's names on the system's path: with its headers, and without.
 const SYSTEM_NAMES: [&str; 2] = ["libonnxruntime.so", "libonnxruntime.so.1"];
+
+static FALLBACK: OnceLock<fn() -> Option<PathBuf>> = OnceLock::new();
+
+/// Says how to look for the library if none is named and the system has none.
+pub fn fall_back_on(find: fn() -> Option<PathBuf>) {
+    let _ = FALLBACK.set(find);
+}
+
+fn load_unnamed() -> Result<EnvironmentBuilder, String> {
+    let fallback = std::iter::once_with(|| FALLBACK.get()?()).flatten();
+    let mut failure = String::new();
+    for path in SYSTEM_NAMES.map(PathBuf::from).into_iter().chain(fallback) {
+        match ort::init_from(path) {
+            Ok(builder) => return Ok(builder),
+            Err(cause) => failure = cause.to_string(),
+        }
+    }
+    Err(failure)
+}
 
 /// One of ONNX Runtime's execution providers.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -68,12 +87,10 @@ impl Runtime {
         disable_telemetry();
         let stated = std::env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty());
         let builder = match stated.map(PathBuf::from).or(self.library.clone()) {
-            Some(path) => ort::init_from(path),
-            None => ort::init_from(SYSTEM_NAMES[0]).or_else(|_| ort::init_from(SYSTEM_NAMES[1])),
+            Some(path) => ort::init_from(path).map_err(|cause| cause.to_string()),
+            None => load_unnamed(),
         };
-        let builder = builder.map_err(|cause| NetworkError::NoRuntime {
-            cause: cause.to_string(),
-        })?;
+        let builder = builder.map_err(|cause| NetworkError::NoRuntime { cause })?;
         let environment = builder.with_telemetry(false).build().map_err(failed)?;
         // Errors come back to the caller, which reports them.
         environment.set_log_level(LogLevel::Fatal);

@@ -74,8 +74,10 @@ impl Decider {
                     .map(|&other| look(other).cosine(look(slot)))
                     .fold(f32::MIN, f32::max)
             });
-            if at_once != control {
-                self.count_trial(CameraPair::of(camera, other), at_once > control);
+            // An earlier trial may have had tracks decided again, and their votes may have unpaired these.
+            let pair = CameraPair::of(camera, other);
+            if at_once != control && gallery.overlaps.contains_key(&pair) {
+                self.count_trial(pair, at_once > control);
             }
         }
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Matcher;
 use crate::domain::{CameraId, IdentityId, TrackKey};
+use crate::identity::arrivals::is_fragment;
 use crate::identity::{Arrival, Assessment, Occupant};
 
 impl Matcher {
@@ -30,6 +31,19 @@ impl Matcher {
             self.gallery(),
             *self.gallery().identity_by_id.get(&identity)?,
         )
+    }
+
+    /// Whether a live identity has so far been only glimpsed.
+    #[doc(hidden)]
+    pub fn has_only_fragments(&self, identity: IdentityId) -> bool {
+        let gallery = self.gallery();
+        let slot = gallery.identity_by_id.get(&identity);
+        slot.is_some_and(|&slot| {
+            gallery[slot]
+                .tracks
+                .iter()
+                .all(|&track| is_fragment(gallery, track))
+        })
     }
 
     #[doc(hidden)]

@@ -65,10 +65,10 @@ impl Consumer {
                     .iter()
                     .filter(|(_, (owner, _))| *owner == subject);
                 let listed = visit.sightings.iter().map(|sighting| &sighting.track_key);
-                assert!(
-                    BTreeSet::from_iter(listed)
-                        .into_iter()
-                        .eq(own.map(|(key, _)| key))
+                assert_eq!(
+                    BTreeSet::from_iter(listed),
+                    own.map(|(key, _)| key).collect(),
+                    "{subject}"
                 );
             }
             EventKind::Expired(_) => {

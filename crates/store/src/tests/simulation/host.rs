@@ -133,7 +133,10 @@ impl Host {
             .peekable();
         for occurrence in &commit.events {
             let mut event = published.next().expect("each event is published");
-            event.occurrence = occurrence.clone();
+            // Only the store's copy of a visit has its sightings.
+            if !matches!(event.occurrence.kind, EventKind::VisitEnded(_)) {
+                event.occurrence = occurrence.clone();
+            }
             self.consume(&event);
             if let EventKind::Erased(_) = occurrence.kind {
                 while let Some(event) = published.next_if(|event| event.occurrence.is_restatement())
