@@ -19,7 +19,7 @@ use super::problem::Problem;
 use crate::domain::{IdentityId, Timestamp, TrackKey};
 use crate::engine::{Action, Declined};
 use crate::store::query::Track;
-use crate::video::{Archive, Excerpt, Journey};
+use crate::video::{Archive, Excerpt, Journey, VideoError};
 
 pub const JPEG: &str = "image/jpeg";
 pub const MP4: &str = "video/mp4";
@@ -39,6 +39,20 @@ pub struct Blur {
 
 fn always() -> bool {
     true
+}
+
+#[derive(Debug, thiserror::Error)]
+enum FootageError {
+    #[error("no file shows track key {key}")]
+    NotShown { key: TrackKey },
+    #[error("it is longer than the limit of {MAX_VIDEO_SECONDS} s")]
+    TooLong,
+    #[error(transparent)]
+    File(#[from] std::io::Error),
+    #[error(transparent)]
+    Video(#[from] VideoError),
+    #[error(transparent)]
+    Page(#[from] std::fmt::Error),
 }
 
 fn no_footage(detail: impl ToString) -> Problem {
@@ -77,16 +91,22 @@ impl Subject {
         })
     }
 
-    async fn of_track(app: &App, key: TrackKey, blur: bool) -> Result<Self, Problem> {
+    async fn of_track(
+        app: &App,
+        key: TrackKey,
+        blur: bool,
+        caller: Caller,
+    ) -> Result<Self, Problem> {
         let track = app.read(move |store| store.track(key)).await?;
-        Self::new(
-            app,
-            vec![track.ok_or(Declined::UnknownTrack { key })?],
-            blur,
-        )
+        let track = track.ok_or(Declined::UnknownTrack { key })?;
+        let (identity, actor) = (track.identity, caller.name().to_owned());
+        let subject = Self::new(app, vec![track], blur)?;
+        app.pipeline
+            .audit(Action::Watch, Some(identity), actor)
+            .await?;
+        Ok(subject)
     }
 
-    /// It is made to be handed on, and so goes in the audit record.
     async fn of_identity(
         app: &App,
         id: IdentityId,
@@ -102,25 +122,23 @@ impl Subject {
         Ok(subject)
     }
 
-    fn excerpts(&self, track: &Track, from: Timestamp) -> anyhow::Result<Vec<Excerpt>> {
+    fn excerpts(&self, track: &Track, from: Timestamp) -> Result<Vec<Excerpt>, FootageError> {
         Ok(self
             .archive
             .excerpts(&track.camera, (from, track.last), &self.journey.tracks)?)
     }
 
-    fn still(&self, track: &Track) -> anyhow::Result<Vec<u8>> {
+    fn still(&self, track: &Track) -> Result<Vec<u8>, FootageError> {
         let excerpts = self.excerpts(track, track.first)?.into_iter();
         let longest = excerpts.max_by(|a, b| (a.to - a.from).total_cmp(&(b.to - b.from)));
-        let excerpt = longest
-            .ok_or_else(|| anyhow::anyhow!("no file shows track key {}", track.track_key))?;
-        let frame = self.journey.still(&excerpt);
-        Ok(jpeg(&frame.map_err(|cause| {
-            anyhow::anyhow!("{}: {cause}", excerpt.clip.path.display())
-        })?))
+        let excerpt = longest.ok_or(FootageError::NotShown {
+            key: track.track_key,
+        })?;
+        Ok(jpeg(&self.journey.still(&excerpt)?))
     }
 
     /// Where two cameras saw the person at once, the video stays with the first.
-    fn video(&self) -> anyhow::Result<Vec<u8>> {
+    fn video(&self) -> Result<Vec<u8>, FootageError> {
         let (mut excerpts, mut shown_until) = (Vec::new(), Timestamp::MIN);
         for track in &self.tracks {
             if track.last > shown_until {
@@ -132,12 +150,8 @@ impl Subject {
             .iter()
             .map(|excerpt| excerpt.to - excerpt.from)
             .sum();
-        anyhow::ensure!(
-            seconds <= MAX_VIDEO_SECONDS,
-            "it is longer than the limit of {MAX_VIDEO_SECONDS} s"
-        );
-        if let Some(missing) = excerpts.iter().find(|excerpt| !excerpt.clip.path.is_file()) {
-            anyhow::bail!("{} is no longer there", missing.clip.path.display());
+        if seconds > MAX_VIDEO_SECONDS {
+            return Err(FootageError::TooLong);
         }
         let file = tempfile::NamedTempFile::new()?;
         self.journey.write_video(&excerpts, file.path())?;
@@ -145,7 +159,7 @@ impl Subject {
     }
 
     /// A page that needs no other file.
-    fn page(&self, zone: &jiff::tz::TimeZone) -> anyhow::Result<Vec<u8>> {
+    fn page(&self, zone: &jiff::tz::TimeZone) -> Result<Vec<u8>, FootageError> {
         let local = |time: Timestamp| {
             time.to_jiff()
                 .to_zoned_datetime(zone.clone())
@@ -161,27 +175,36 @@ impl Subject {
              <h1>{title}</h1>\n<p>reidd linked these sightings by clothing, and may be wrong. Check each picture.</p>\n<ol>\n"
         );
         for (index, track) in self.tracks.iter().enumerate() {
-            let camera = askama::filters::escape(&track.camera, askama::filters::Html)?;
+            let Ok(camera) = askama::filters::escape(&track.camera, askama::filters::Html);
             let (time, seconds) = (local(track.first), track.last.seconds_since(track.first));
             write!(
                 page,
                 "<li><p><b><bdi>{camera}</bdi></b> at {time}, for {seconds:.0} s.</p>"
             )?;
             if index < MAX_PICTURES {
-                let picture = BASE64_STANDARD.encode(self.still(track)?);
-                write!(page, "<img alt=\"\" src=\"data:{JPEG};base64,{picture}\">")?;
+                match self
+                    .still(track)
+                    .map(|picture| BASE64_STANDARD.encode(picture))
+                {
+                    Ok(picture) => {
+                        write!(page, "<img alt=\"\" src=\"data:{JPEG};base64,{picture}\">")?
+                    }
+                    Err(_) => {
+                        page += "<p>Its picture could not be read from the original file.</p>"
+                    }
+                }
             }
             page += "</li>\n";
         }
         Ok((page + "</ol>\n</html>\n").into_bytes())
     }
 
-    /// A turn to read the store also bounds how many files are made at once.
+    /// Runs under the readers' semaphore, which bounds how many files are made at once.
     async fn reply(
         self,
         app: &App,
         media_type: &'static str,
-        make: impl FnOnce(Self) -> anyhow::Result<Vec<u8>> + Send + 'static,
+        make: impl FnOnce(Self) -> Result<Vec<u8>, FootageError> + Send + 'static,
     ) -> Reply {
         let made = app.read(move |_| Ok(make(self))).await?;
         let bytes =
@@ -197,12 +220,31 @@ impl Subject {
     }
 }
 
+/// Deletes an identity's boxes from a kept replay. It comes before the erasure in the store, so that
+/// after a crash the identity is still there to be forgotten again.
+pub async fn erase(app: &App, id: IdentityId) -> Result<(), Problem> {
+    let Some(archive) = app.archive.clone() else {
+        return Ok(());
+    };
+    let erased = app.read(move |store| {
+        let tracks = store
+            .identity(id)?
+            .map_or_else(Vec::new, |identity| identity.tracks);
+        let keys = tracks.iter().map(|track| track.track_key).collect();
+        Ok(tracks
+            .iter()
+            .try_for_each(|track| archive.erase(&track.camera, (track.first, track.last), &keys)))
+    });
+    erased.await?.map_err(Problem::unavailable)
+}
+
 pub async fn frame(
     State(app): State<Arc<App>>,
     Segment(key): Segment<TrackKey>,
     Parameters(asked): Parameters<Blur>,
+    caller: Caller,
 ) -> Reply {
-    let subject = Subject::of_track(&app, key, asked.blur).await?;
+    let subject = Subject::of_track(&app, key, asked.blur, caller).await?;
     subject
         .reply(&app, JPEG, |subject| subject.still(&subject.tracks[0]))
         .await
@@ -212,8 +254,9 @@ pub async fn clip(
     State(app): State<Arc<App>>,
     Segment(key): Segment<TrackKey>,
     Parameters(asked): Parameters<Blur>,
+    caller: Caller,
 ) -> Reply {
-    let subject = Subject::of_track(&app, key, asked.blur).await?;
+    let subject = Subject::of_track(&app, key, asked.blur, caller).await?;
     subject.reply(&app, MP4, |subject| subject.video()).await
 }
 

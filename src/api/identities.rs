@@ -138,6 +138,7 @@ pub async fn forget(
     caller: Caller,
 ) -> Result<Json<Erasure>, Problem> {
     let id = named(&id)?;
+    super::footage::erase(&app, id).await?;
     let identity = app.pipeline.forget(id, caller.name().to_owned()).await?;
     let log = match tokio::time::timeout(LOG_PATIENCE, log_catches_up(&app)).await {
         Ok(()) => LOG_REDACTED,

@@ -30,7 +30,7 @@ const AUDIT_INTERVAL: Duration = Duration::from_secs(600);
 pub struct Watchers(Mutex<HashMap<String, Instant>>);
 
 impl Watchers {
-    fn are_recorded(&self) -> std::sync::MutexGuard<'_, HashMap<String, Instant>> {
+    fn recently_audited(&self) -> std::sync::MutexGuard<'_, HashMap<String, Instant>> {
         let mut recorded = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         recorded.retain(|_, time| time.elapsed() < AUDIT_INTERVAL);
         recorded
@@ -94,15 +94,17 @@ pub async fn latest(
         .camera(&id)
         .ok_or(Rejection::UnknownCamera { camera: id })?;
     let actor = caller.name().to_owned();
-    if !app.watchers.are_recorded().contains_key(&actor) {
+    if !app.watchers.recently_audited().contains_key(&actor) {
         app.pipeline
             .audit(Action::Watch, None, actor.clone())
             .await?;
-        app.watchers.are_recorded().insert(actor, Instant::now());
+        app.watchers
+            .recently_audited()
+            .insert(actor, Instant::now());
     }
     let view = app.pipeline.watch(camera.id.clone()).await?;
     let frame = view.frame.clone();
-    // A turn to read the store also bounds how many frames are encoded at once.
+    // The readers' semaphore bounds how many frames are encoded at once.
     let image = app
         .read(move |_| Ok(frame.map(|frame| encode(&frame.image))))
         .await?;

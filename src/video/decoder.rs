@@ -39,6 +39,8 @@ pub struct Frame {
     pub number: u64,
     /// From the video's start. It always grows.
     pub seconds: f64,
+    /// Its own time, from the container's start or from where it was sought to.
+    pub stated_seconds: f64,
     /// The length of the whole video, if that is stated.
     pub total_seconds: Option<f64>,
     pub is_motion_jpeg: bool,
@@ -52,6 +54,7 @@ impl Frame {
             pixels,
             number: 1,
             seconds: 0.0,
+            stated_seconds: 0.0,
             total_seconds: None,
             is_motion_jpeg: false,
         }
@@ -213,6 +216,7 @@ impl Frames {
             filmed: heading.size,
             number: heading.number,
             seconds,
+            stated_seconds: heading.microseconds.unwrap_or(0) as f64 / 1e6,
             total_seconds: heading.total_seconds,
             is_motion_jpeg: heading.is_motion_jpeg,
         }))

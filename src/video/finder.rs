@@ -7,7 +7,9 @@ use super::tracker::Tracker;
 use super::{Frame, VideoError};
 use crate::network::{Detection, Detector};
 
-/// Once nothing has moved for this many seconds, the detector's last boxes stand for as long again.
+/// Once nothing has moved for this many seconds, the detector runs only at this interval. Until then,
+/// someone may be moving too slowly to be noticed.
+const QUIET_SECONDS: f64 = 10.0;
 const REUSE_SECONDS: f64 = 1.0;
 /// While regions are in use, the whole frame is looked at this often too. That finds someone near
 /// the camera, whom a region would cut.
@@ -49,7 +51,7 @@ impl Finder {
             self.moved = now;
         }
         // A new track must be confirmed by a second look.
-        if now - self.moved >= REUSE_SECONDS
+        if now - self.moved >= QUIET_SECONDS
             && !tracker.has_unconfirmed()
             && now - self.latest.1 < REUSE_SECONDS
         {

@@ -9,11 +9,11 @@ use std::path::Path;
 use image::imageops::{self, FilterType};
 use image::{GenericImage, RgbImage};
 
-use super::archive::Excerpt;
+use super::archive::{Excerpt, Played};
 use super::drawing::draw;
 use super::encoder::Encoder;
 use super::render::boxes_at;
-use super::{Decoder, Frame, VideoError};
+use super::{Decoder, Frames, VideoError};
 use crate::domain::TrackKey;
 use crate::network::Area;
 
@@ -21,6 +21,10 @@ use crate::network::Area;
 const BLURRED_CELLS: u32 = 28;
 /// The video's frames fit within this size.
 const LARGEST: (u32, u32) = (1280, 720);
+const HEAD_SHARE: f32 = 0.25;
+/// Reading starts this much early, since in some containers it can only start at the next key frame.
+const SEEK_MARGIN_SECONDS: f64 = 5.0;
+const ROUNDING_SECONDS: f64 = 0.001;
 
 pub struct Journey {
     /// The person's tracks.
@@ -67,12 +71,12 @@ impl Journey {
             frame.clone_from(&blur);
             for &(area, _) in &own {
                 copy_area(&sharp, &mut frame, area);
-                // Someone whose feet are lower in the frame stands in front.
-                for (other, _) in others
-                    .iter()
-                    .filter(|(other, _)| other.bottom > area.bottom)
-                {
-                    copy_area(&blur, &mut frame, *other);
+                for &(mut other, _) in &others {
+                    // Someone whose feet are higher in the frame stands behind, but their head may show.
+                    if other.bottom <= area.bottom {
+                        other.bottom = other.top + HEAD_SHARE * other.height();
+                    }
+                    copy_area(&blur, &mut frame, other);
                 }
             }
         }
@@ -89,43 +93,73 @@ impl Journey {
             .map(|mark| mark.seconds)
             .find(|&seconds| seconds >= middle)
             .unwrap_or(excerpt.from);
-        let (decoder, mut frames) = Decoder::start(&excerpt.clip.input(seek_time(seconds))?, None)?;
-        match frames.read()? {
-            Some(Frame { pixels, .. }) => Ok(self.painted(pixels, excerpt, seconds)),
-            None => decoder.finish().and(Err(VideoError::NoVideo)),
-        }
+        let (seconds, frame) = Reader::start(&excerpt.file, seconds)?
+            .next()?
+            .ok_or(VideoError::NoVideo)?;
+        Ok(self.painted(frame, excerpt, seconds))
     }
 
     /// Writes the excerpts, one after another, as an MP4 file at an absolute path.
     pub fn write_video(&self, excerpts: &[Excerpt], target: &Path) -> Result<(), VideoError> {
         let mut encoder: Option<Encoder> = None;
         for excerpt in excerpts {
-            let (_decoder, mut frames) =
-                Decoder::start(&excerpt.clip.input(seek_time(excerpt.from))?, None)?;
-            let mut next = frames.read()?;
-            while let Some(frame) =
-                next.filter(|frame| excerpt.from + frame.seconds <= excerpt.to + 0.001)
+            let mut reader = Reader::start(&excerpt.file, excerpt.from)?;
+            let mut next = Some(reader.next()?.ok_or(VideoError::NoVideo)?);
+            while let Some((seconds, frame)) =
+                next.filter(|(seconds, _)| *seconds <= excerpt.to + ROUNDING_SECONDS)
             {
-                next = frames.read()?;
+                next = reader.next()?;
                 let encoder = match &mut encoder {
                     Some(encoder) => encoder,
-                    none => none.insert(Encoder::start(
-                        size_within(frame.pixels.dimensions()),
-                        target,
-                    )?),
+                    none => none.insert(Encoder::start(size_within(frame.dimensions()), target)?),
                 };
-                let seconds = next.as_ref().map(|next| next.seconds - frame.seconds);
-                let painted = self.painted(frame.pixels, excerpt, excerpt.from + frame.seconds);
-                encoder.show(&fitted(painted, encoder.size), seconds);
+                let painted = fitted(self.painted(frame, excerpt, seconds), encoder.size);
+                encoder.show(&painted, next.as_ref().map(|(until, _)| until - seconds));
             }
         }
         encoder.ok_or(VideoError::NoVideo)?.finish()
     }
 }
 
-/// Just before a frame, so that rounding cannot skip it.
-fn seek_time(seconds: f64) -> f64 {
-    seconds - 0.002
+/// A file's frames from some time on, dated as its marks are.
+struct Reader {
+    _decoder: Decoder,
+    frames: Frames,
+    from: f64,
+    /// Where ffmpeg was told to start, if it seeks. It may start later, at a key frame.
+    sought: Option<f64>,
+    /// The time of the first frame that it gave.
+    first: Option<f64>,
+}
+
+impl Reader {
+    fn start(file: &Played, from: f64) -> Result<Self, VideoError> {
+        let seek = (file.lead_seconds + from - SEEK_MARGIN_SECONDS).floor();
+        // ffmpeg seeks by the file's own times, which a given frame rate replaces.
+        let seek = Some(seek).filter(|&seek| seek > 0.0 && file.clip.source_rate.is_none());
+        let (_decoder, frames) = Decoder::start(&file.clip.input(seek.unwrap_or(0.0))?, None)?;
+        let sought = seek.map(|seek| seek - file.lead_seconds);
+        Ok(Self {
+            _decoder,
+            frames,
+            from,
+            sought,
+            first: None,
+        })
+    }
+
+    fn next(&mut self) -> Result<Option<(f64, RgbImage)>, VideoError> {
+        while let Some(frame) = self.frames.read()? {
+            let first = self
+                .sought
+                .map_or(0.0, |sought| sought + frame.stated_seconds);
+            let seconds = *self.first.get_or_insert(first) + frame.seconds;
+            if seconds >= self.from - ROUNDING_SECONDS {
+                return Ok(Some((seconds, frame.pixels)));
+            }
+        }
+        Ok(None)
+    }
 }
 
 fn size_within((width, height): (u32, u32)) -> (u32, u32) {

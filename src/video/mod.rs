@@ -33,7 +33,7 @@ use std::num::NonZeroUsize;
 
 pub use self::archive::{Archive, Excerpt, Played};
 pub use self::clip::Clip;
-pub use self::decoder::{Decoder, Frame, Frames, Sampling};
+pub use self::decoder::{Decoder, Ending, Frame, Frames, Sampling};
 pub use self::journey::Journey;
 pub use self::probe::{creation_time, lacks_frame_rate};
 pub use self::render::{Mark, render};

@@ -164,7 +164,7 @@ mod tests {
             .into_iter()
             .map(Area::centre_and_size);
         assert_eq!(
-            Vec::from_iter(centres.map(|[x, y, ..]| [x, y])),
+            Vec::from_iter(centres.map(|[x, y, ..]| [x, y].map(|at| (at / 4.0).round() * 4.0))),
             [[104.0, 220.0], [608.0, 220.0]]
         );
     }

@@ -13,10 +13,10 @@ use crate::domain::{BoundingBox, IdentityId, Progress, TrackId, TrackKey};
 use crate::network::Area;
 
 /// A box does not glide to where it is more than this many seconds later.
-const LONGEST_GLIDE: f64 = 1.5;
+pub(super) const LONGEST_GLIDE: f64 = 1.5;
 
 /// One box to draw.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Mark {
     /// As the decoder dated its frame.
     pub seconds: f64,
@@ -29,6 +29,17 @@ pub struct Mark {
 }
 
 impl Mark {
+    pub(super) fn area(&self) -> Area {
+        let BoundingBox { x, y, w, h } = self.position;
+        let (width, height) = (w as f32, h as f32);
+        Area::around([
+            x as f32 + width / 2.0,
+            y as f32 + height / 2.0,
+            width,
+            height,
+        ])
+    }
+
     pub fn is_of(&self, tracks: &HashSet<TrackKey>) -> bool {
         self.track_key.is_some_and(|key| tracks.contains(&key))
     }
@@ -69,16 +80,7 @@ pub(super) fn boxes_at(marks: &[Mark], seconds: f64) -> Vec<(Area, &Mark)> {
     let now = place(seconds + SAME_FRAME);
     let before = &marks[place(seconds - LONGEST_GLIDE)..now];
     let after = &marks[now..place(seconds + LONGEST_GLIDE)];
-    let sides = |mark: &Mark| {
-        let BoundingBox { x, y, w, h } = mark.position;
-        let (width, height) = (w as f32, h as f32);
-        [
-            x as f32 + width / 2.0,
-            y as f32 + height / 2.0,
-            width,
-            height,
-        ]
-    };
+    let sides = |mark: &Mark| mark.area().centre_and_size();
     let (mut tracks, mut boxes) = (Vec::new(), Vec::new());
     for from in before.iter().rev() {
         if tracks.contains(&&from.track) {

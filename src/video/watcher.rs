@@ -16,15 +16,15 @@ use crate::pipeline::{FrameFate, Payload, Submission};
 /// The default of `detector.min_score`. It is ByteTrack's figure.
 const MIN_SCORE: f64 = 0.5;
 
-/// It takes the frames of one decoder, in order.
+/// It takes the frames of one camera, in order.
 pub struct Watcher {
     camera: CameraId,
     /// Begins each of its track ids.
     prefix: String,
     min_score: f32,
     mask: Mask,
-    /// Made for the size of the first frame.
-    finder: Option<Finder>,
+    /// With the size of frame that it was made for.
+    finder: Option<((u32, u32), Finder)>,
     tracker: Tracker,
     chooser: Chooser,
 }
@@ -62,7 +62,16 @@ impl Watcher {
         time: Timestamp,
     ) -> Result<(FrameFate, Vec<Submission>), VideoError> {
         let size = frame.pixels.dimensions();
-        let finder = (self.finder).get_or_insert_with(|| Finder::new(size, &self.mask));
+        let mut items = Vec::new();
+        if self
+            .finder
+            .take_if(|(earlier, _)| *earlier != size)
+            .is_some()
+        {
+            items = self.finish(time);
+        }
+        let (_, finder) =
+            (self.finder).get_or_insert_with(|| (size, Finder::new(size, &self.mask)));
         let (found, was_run) = finder.find(detector, frame, &self.tracker)?;
         let (found, fate) = (
             found.to_vec(),
@@ -72,11 +81,12 @@ impl Watcher {
                 FrameFate::Still
             },
         );
-        Ok((fate, self.follow(&found, frame, time)))
+        items.extend(self.follow(&found, frame, time));
+        Ok((fate, items))
     }
 
     /// An item that ends each track, as the video ends.
-    pub fn finish(mut self, time: Timestamp) -> Vec<Submission> {
+    pub fn finish(&mut self, time: Timestamp) -> Vec<Submission> {
         let numbers = self.tracker.end_all();
         numbers
             .into_iter()

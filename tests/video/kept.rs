@@ -54,6 +54,8 @@ fn everyone_in_a_kept_replay_can_be_searched_and_corrected_however_long_ago_they
         assignments
     );
 
+    assert!(complaint_of(run(&site, "manifest.csv"), 1).contains("may hold corrections"));
+
     let daemon = open(&site);
     let visitors =
         |daemon: &Daemon| daemon.get("/v1/reports/visitors").ok()["total"]["identities"].take();
@@ -94,6 +96,57 @@ fn everyone_in_a_kept_replay_can_be_searched_and_corrected_however_long_ago_they
     assert_eq!(
         (daemon.get(&thumbnail).status, visitors(&daemon)),
         (404, json!(2))
+    );
+}
+
+#[test]
+fn a_sighting_that_is_moved_and_then_forgotten_leaves_the_visit_that_it_was_in() {
+    let site = Site::new("");
+    site.write("a.jpg", picture(0, 0));
+    site.write(
+        "manifest.csv",
+        "path,camera,time,track\na.jpg,gate,1600000000,1\na.jpg,gate,1600000020,moved",
+    );
+    assert_eq!(json_of(run(&site, "manifest.csv --keep"))["identities"], 1);
+    let daemon = open(&site);
+    let visits = || daemon.get("/v1/visits").ok().to_string();
+    assert!(visits().contains("moved"));
+    let moved = post(&daemon, "/v1/tracks/2/move", &json!({ "identity": null }));
+    let path = format!(
+        "/v1/identities/{}",
+        moved["identity"]["id"].as_str().unwrap()
+    );
+    Reply::to(daemon.request(Method::DELETE, &path))
+        .unwrap()
+        .ok();
+    assert!(!visits().contains("moved"));
+}
+
+#[test]
+#[ignore = "needs ffmpeg, ONNX Runtime, REIDD_PETS_FRAMES and REIDD_DATA"]
+fn a_late_sighting_is_shown_where_it_was_in_a_file_that_starts_between_key_frames() {
+    let site = Site::new("");
+    // Three people walk in after 8 s of grey.
+    let video = ffmpeg(
+        &site,
+        &format!("{PETS} -t 10 -vf tpad=start_duration=8:color=gray {H264} -f mpegts -"),
+    );
+    site.write("door.ts", [&video[..188 * 3], &video[188 * 20..]].concat());
+    let (_, lines) = replay(&site, "YOLOX door.ts --fps 10 --keep");
+    let own = lines.iter().find(|line| !line.is_on_the_sign()).unwrap();
+    let daemon = open(&site);
+    let clip = daemon.request(
+        Method::GET,
+        &format!("/v1/identities/{}/video?blur=false", own.identity),
+    );
+    site.write("clip.mp4", clip.send().unwrap().bytes().unwrap());
+    let first = ffmpeg(
+        &site,
+        "-i clip.mp4 -frames:v 1 -f rawvideo -pix_fmt rgb24 -",
+    );
+    assert!(
+        detail(&RgbImage::from_raw(768, 576, first).unwrap(), own.inside()) > 2.0,
+        "it is grey"
     );
 }
 
@@ -164,10 +217,17 @@ fn a_journey_is_cut_from_the_original_files_with_everyone_else_blurred() {
             .as_array()
             .unwrap()
             .len(),
-        3
+        4
     );
     fs::remove_file(site.path("<b>.mp4")).unwrap();
     let reply = daemon.get(&format!("{identity}/video"));
+    let boxes = || fs::read_to_string(site.path("out/store/boxes-0.json")).unwrap();
+    let own_key = format!("\"track_key\":{key}");
+    assert!(boxes().contains(&own_key));
+    Reply::to(daemon.request(Method::DELETE, &identity))
+        .unwrap()
+        .ok();
+    assert!(!boxes().contains(&own_key) && boxes().contains("\"track_key\":\""));
     assert!(
         reply.body["detail"]
             .as_str()

@@ -102,6 +102,20 @@ fn an_overlap_is_played_once_a_gap_is_kept_and_a_broken_file_is_left_out() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg, ONNX Runtime, REIDD_PETS_FRAMES and REIDD_DATA"]
+fn a_camera_may_change_its_size_between_files() {
+    let site = Site::new("");
+    for (second, size) in [(0, "768x576"), (1, "640x480")] {
+        ffmpeg(
+            &site,
+            &format!("{PETS} -t 1 -s {size} door_20261229_14000{second}+0000.avi"),
+        );
+    }
+    let (_, lines) = replay(&site, &format!("YOLOX . {PATTERN}"));
+    assert!(lines[0].frame < 10 && lines[lines.len() - 1].frame > 10);
+}
+
+#[test]
 fn names_that_differ_only_by_time_are_given_their_pattern() {
     let site = Site::new("");
     for name in [

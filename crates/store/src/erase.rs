@@ -56,6 +56,7 @@ fn events_to_redact(db: &Connection, identity: IdentityId) -> rusqlite::Result<B
     let mut events: BTreeSet<EventId> = (db.prepare(&sql)?)
         .query_map(bounds, |row| row.get(0))?
         .collect::<Result<_, _>>()?;
+    events.extend(ownership::visits_with_its_tracks(db, identity)?);
     events.extend(ownership::late_decisions(db, identity)?);
     Ok(events)
 }

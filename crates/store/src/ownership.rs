@@ -87,3 +87,18 @@ pub fn late_decisions(db: &Connection, identity: IdentityId) -> rusqlite::Result
     .query_map([identity], |row| row.get(0))?
     .collect()
 }
+
+/// Each `visit.ended` that lists one of the identity's tracks. In a kept replay that may be someone
+/// else's, since a track can be moved after its visit has ended.
+pub fn visits_with_its_tracks(
+    db: &Connection,
+    identity: IdentityId,
+) -> rusqlite::Result<Vec<EventId>> {
+    db.prepare_cached(
+        "SELECT DISTINCT events.id FROM events INDEXED BY events_of_visits, json_each(line, '$.data.sightings') seen
+         WHERE events.type = 'reidd.visit.ended'
+             AND seen.value ->> 'track_key' IN (SELECT CAST(key AS TEXT) FROM tracks WHERE identity = ?)",
+    )?
+    .query_map([identity], |row| row.get(0))?
+    .collect()
+}

@@ -21,14 +21,6 @@ pub fn config_path(out: &Path) -> PathBuf {
     store_dir(out).join(CONFIG)
 }
 
-/// Removes the store that an earlier replay kept. Any other folder of that name is left alone.
-pub fn remove(out: &Path) -> io::Result<()> {
-    match Archive::is_in(&store_dir(out)) {
-        true => fs::remove_dir_all(store_dir(out)),
-        false => Ok(()),
-    }
-}
-
 /// Moves a closed store to its place in `out`, with all that is needed to open it.
 pub fn keep(
     state: &Path,

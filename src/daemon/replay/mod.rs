@@ -38,7 +38,7 @@ use crate::pipeline::{
 use crate::quality::QualityReport;
 use crate::sink::log::{self, Log, LogError};
 use crate::training::{CropFileError, read_bytes};
-use crate::video::VideoError;
+use crate::video::{Archive, VideoError};
 
 const STATE: &str = ".replay-state";
 /// Every replay has this store id, which tells its events from those of a daemon.
@@ -55,6 +55,8 @@ pub enum ReplayError {
     Daemon(DaemonError),
     #[error("{} holds the events of a daemon, not of a replay: give --out another folder", dir.display())]
     NotAReplay { dir: PathBuf },
+    #[error("{} is already there, and may hold corrections: delete it, or give --out another folder", store.display())]
+    HoldsStore { store: PathBuf },
     #[error("cannot write to {}: {cause}", path.display())]
     Output { path: PathBuf, cause: io::Error },
     #[error("cannot use {}: {cause}", path.display())]
@@ -124,12 +126,11 @@ pub async fn replay(
         check_frame_sizes(&config, rows)?;
     }
     let events = out.join("events");
-    clear(&events)?;
     let store = kept::store_dir(out);
-    kept::remove(out).map_err(|cause| unwritable(&store, cause))?;
-    if keeps_store && store.exists() {
-        return Err(unwritable(&store, io::ErrorKind::AlreadyExists.into()));
+    if Archive::is_in(&store) || keeps_store && store.exists() {
+        return Err(ReplayError::HoldsStore { store });
     }
+    clear(&events)?;
     // The name is fixed, so that the next replay removes the state of an interrupted one.
     let _ = fs::remove_dir_all(out.join(STATE));
     let state = fs::create_dir_all(out)

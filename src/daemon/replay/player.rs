@@ -9,14 +9,14 @@ use crate::config::FrameRate;
 use crate::domain::Timestamp;
 use crate::network::Detector;
 use crate::pipeline::{FrameFate, Submission};
-use crate::video::{Clip, Decoder, Frame, Played, Sampling, VideoError, Watcher};
+use crate::video::{Clip, Decoder, Ending, Frame, Played, Sampling, VideoError, Watcher};
 
 /// A file's name gives its start only to the second. So a file that is said to start this near the
 /// end of the last one follows it directly.
 const SEAMLESS_SECONDS: f64 = 1.0;
 
 /// The detector as a camera's thread has it, until it is taken back.
-pub type Lent = Mutex<Option<Arc<Detector>>>;
+pub type DetectorSlot = Mutex<Option<Arc<Detector>>>;
 
 /// What one frame gave, or the end of the camera's last file.
 pub struct Watched {
@@ -39,7 +39,7 @@ pub struct Watched {
 pub struct Player {
     pub watcher: Watcher,
     pub rate: FrameRate,
-    pub detector: Arc<Lent>,
+    pub detector: Arc<DetectorSlot>,
     pub out: mpsc::Sender<Watched>,
     pub position: Position,
 }
@@ -67,7 +67,7 @@ impl Player {
                 clip.start = self.position.end;
             }
             match self.play_one(index, &clip) {
-                Ok(Some(seconds)) => played.push((index, Played { clip, seconds })),
+                Ok(Some(file)) => played.push((index, file)),
                 Ok(None) => return Ok(played),
                 Err(cause @ (VideoError::Failed { .. } | VideoError::NoVideo)) => {
                     failures.push(ReplayError::Video {
@@ -102,8 +102,8 @@ impl Player {
         Ok(played)
     }
 
-    /// Gives the file's length in seconds, or `None` if no one listens any more.
-    fn play_one(&mut self, index: usize, clip: &Clip) -> Result<Option<f64>, VideoError> {
+    /// Gives `None` if the replay has been stopped.
+    fn play_one(&mut self, index: usize, clip: &Clip) -> Result<Option<Played>, VideoError> {
         let origin = *self.position.origin.get_or_insert(clip.start);
         let sampling = Sampling {
             rate: self.rate,
@@ -113,14 +113,24 @@ impl Player {
         // Its first frames may repeat the end of the last file.
         let covered = self.position.latest.map(|(_, time)| period(time));
         let (decoder, mut frames) = Decoder::start(&clip.input(0.0)?, Some(sampling))?;
+        let (mut lead_seconds, mut reached) = (None, None);
         while let Some(frame) = frames.read()? {
+            lead_seconds.get_or_insert(frame.stated_seconds);
+            reached = Some((frame.number, frame.seconds + 1.0 / self.rate.get()));
             let is_new = Some(period(clip.time(frame.seconds))) > covered;
             if is_new && !self.watch(index, clip, frame, origin)? {
                 return Ok(None);
             }
         }
         drop(frames);
-        let ending = decoder.finish()?;
+        let ending = match (decoder.finish(), reached) {
+            (Err(VideoError::Failed { said }), Some((frames, seconds))) => Ending {
+                damage: said,
+                frames,
+                seconds,
+            },
+            (ending, _) => ending?,
+        };
         if ending.frames == 0 {
             return Err(VideoError::NoVideo);
         }
@@ -130,10 +140,15 @@ impl Player {
         }
         self.position.frames += ending.frames;
         self.position.end = self.position.end.max(clip.time(ending.seconds));
-        Ok(Some(ending.seconds))
+        Ok(Some(Played {
+            // A file of one frame has no step to measure.
+            seconds: ending.seconds.max(f64::EPSILON),
+            lead_seconds: lead_seconds.unwrap_or(0.0),
+            ..Played::unread(clip.clone())
+        }))
     }
 
-    /// Says whether anyone still listens.
+    /// Gives `false` if the replay has been stopped.
     fn watch(
         &mut self,
         index: usize,

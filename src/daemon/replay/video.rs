@@ -11,7 +11,7 @@ use tokio::sync::mpsc;
 use tokio::task::block_in_place;
 
 use super::boxes::{BoxLog, Seen};
-use super::player::{Lent, Player, Position, Watched};
+use super::player::{DetectorSlot, Player, Position, Watched};
 use super::{ReplayError, UNANSWERED_ROWS, capture_time, joined};
 use crate::config::{Camera, Config, FrameRate};
 use crate::domain::{CameraId, Progress};
@@ -48,9 +48,9 @@ pub struct Filmed {
 /// Dropping this waits for the frame in hand and takes the detector back, since a process that
 /// exits with a thread in ONNX Runtime crashes. Joining the thread would not do: it may be waiting
 /// on a pipe for good.
-struct Loan(Arc<Lent>);
+struct DetectorGuard(Arc<DetectorSlot>);
 
-impl Drop for Loan {
+impl Drop for DetectorGuard {
     fn drop(&mut self) {
         *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
@@ -61,7 +61,7 @@ struct Playing {
     camera: CameraId,
     watched: mpsc::Receiver<Watched>,
     thread: JoinHandle<Result<Vec<(usize, Played)>, ReplayError>>,
-    _loan: Loan,
+    _guard: DetectorGuard,
 }
 
 impl Playing {
@@ -73,11 +73,11 @@ impl Playing {
         let clips = footage.clips.iter().cloned().enumerate();
         let clips = Vec::from_iter(clips.filter(|(_, clip)| clip.camera == camera.id));
         let (out, watched) = mpsc::channel(FRAMES_AHEAD);
-        let loan = Loan(Arc::new(Mutex::new(Some(footage.detector.clone()))));
+        let guard = DetectorGuard(Arc::new(Mutex::new(Some(footage.detector.clone()))));
         let player = Player {
             watcher: Watcher::new(config, camera, String::new()),
             rate: footage.rate_of(camera),
-            detector: loan.0.clone(),
+            detector: guard.0.clone(),
             out,
             position: Position::default(),
         };
@@ -93,11 +93,11 @@ impl Playing {
             camera: first.camera.clone(),
             watched,
             thread,
-            _loan: loan,
+            _guard: guard,
         })
     }
 
-    /// Gives itself back with its next frame. Once it has ended, it enters its clips in `played`.
+    /// Returns the camera and its next frame. At the end, records its files in `played` and returns `None`.
     async fn next(mut self, played: &mut [Played]) -> Result<Option<(Self, Watched)>, ReplayError> {
         if let Some(watched) = self.watched.recv().await {
             return Ok(Some((self, watched)));
@@ -150,12 +150,7 @@ pub async fn hand_in(
         cause,
     };
     let mut boxes = BoxLog::new(scratch).map_err(unwritable)?;
-    let mut played = Vec::from_iter(
-        clips
-            .iter()
-            .cloned()
-            .map(|clip| Played { clip, seconds: 0.0 }),
-    );
+    let mut played = Vec::from_iter(clips.iter().cloned().map(Played::unread));
     let mut cameras = Vec::<Playing>::new();
     for clip in clips {
         if cameras.iter().all(|playing| playing.camera != clip.camera) {

@@ -286,7 +286,7 @@ impl Connection<'_> {
         }
     }
 
-    async fn end_tracks(self) {
+    async fn end_tracks(mut self) {
         if let Some(time) = self.dating.latest() {
             let ends = self.handle.enqueue_group(self.watcher.finish(time));
             let _ = timeout(ENDING, ends).await;

@@ -10,9 +10,10 @@ use crate::domain::{CameraId, IdentityId, Timestamp, TrackId, TrackKey};
 /// have had a single position so far.
 const SUSPECT_SECONDS: f64 = 1.0;
 
-/// A track with this many seconds is no fragment. Nor is one that is half as long as the upper quartile
-/// of its camera's latest tracks.
+/// A track with this many seconds is no fragment. Nor is one that has this share of the 90th
+/// percentile of the lengths of its camera's latest tracks.
 const WHOLE_SECONDS: f64 = 5.0;
+const WHOLE_SHARE: f64 = 0.4;
 const LATEST_TRACKS: usize = 32;
 
 /// An identity's first track.
@@ -72,8 +73,8 @@ pub(super) fn is_fragment(gallery: &Gallery, slot: TrackSlot) -> bool {
     let mut lengths = Vec::from_iter(latest.map(seconds));
     lengths.sort_by(f64::total_cmp);
     let is_short = lengths
-        .get(3 * lengths.len() / 4)
-        .is_some_and(|usual| seconds(slot) < usual / 2.0);
+        .get(9 * lengths.len() / 10)
+        .is_some_and(|long| seconds(slot) < WHOLE_SHARE * long);
     // Someone who is alone in view cannot be hidden by anyone.
     is_short
         && gallery

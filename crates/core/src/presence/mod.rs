@@ -163,7 +163,7 @@ impl Presence {
             if let EventKind::TrackEnded(track) = &event.kind
                 && let Some(next) = track.next
             {
-                self.walkers.cut(track, next);
+                self.walkers.cut(track, next, &mut output);
             }
         }
         if let Some(sighting) = sighting {

@@ -16,7 +16,7 @@ const ENTERING_SECONDS: f64 = 1.0;
 
 /// Where someone stood at one time, in pixels.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Footing {
+pub struct FootPosition {
     pub time: Timestamp,
     pub feet: Point,
     pub height: f32,
@@ -24,7 +24,7 @@ pub struct Footing {
     pub frame: (u32, u32),
 }
 
-impl Footing {
+impl FootPosition {
     fn depth(&self, shape: &Shape) -> f32 {
         shape.depth(self.feet, self.frame) / self.height
     }
@@ -45,14 +45,14 @@ pub struct Side {
     pub since: Timestamp,
     /// A change of side that does not count yet.
     pub tentative: Option<Change>,
-    /// Whether this track owes an `area.left`.
+    /// Whether this track has had its `area.entered`, and not yet its `area.left`.
     pub is_announced: bool,
 }
 
 impl Side {
     /// Someone who appears in an area has yet to enter it. Someone who appears beyond a line has not
     /// crossed it.
-    pub fn new(shape: &Shape, first: Footing) -> Self {
+    pub fn new(shape: &Shape, first: FootPosition) -> Self {
         Self {
             is_inside: !shape.is_area() && first.depth(shape) > 0.0,
             since: first.time,
@@ -62,7 +62,7 @@ impl Side {
     }
 
     /// Follows one step, and returns any change of side that now counts.
-    pub fn step(&mut self, shape: &Shape, from: Footing, to: Footing) -> Option<Change> {
+    pub fn step(&mut self, shape: &Shape, from: FootPosition, to: FootPosition) -> Option<Change> {
         let depth = to.depth(shape);
         if (depth > 0.0) == self.is_inside {
             self.tentative = None;
@@ -89,7 +89,7 @@ impl Side {
     }
 
     /// As a track ends, there is no more time to wait for. People often leave the frame at a door.
-    pub fn finish(&mut self, shape: &Shape, last: Footing) -> Option<Change> {
+    pub fn finish(&mut self, shape: &Shape, last: FootPosition) -> Option<Change> {
         let change = self.tentative?;
         (last.depth(shape).abs() >= NEAR.0).then(|| self.confirm(change))
     }

@@ -16,11 +16,11 @@ use crate::domain::{
 use crate::identity::{Arrival, Assessment, Matcher};
 
 /// The probability that a visit needs to start promptly.
-const FAIRLY_SURE: f32 = 0.5;
+const PROMPT_PROBABILITY: f32 = 0.5;
 /// A doubtful identity waits this much longer, by when a brief track has had its review. If it has not
 /// been merged by then, it needs only this probability.
-const PATIENCE: Duration = Duration::from_secs(120);
-const PLAUSIBLE: f32 = 0.2;
+const DOUBTFUL_DELAY: Duration = Duration::from_secs(120);
+const MIN_PROBABILITY: f32 = 0.2;
 /// An identity that has been only glimpsed is looked at again after this long.
 const RECHECK: Duration = Duration::from_secs(5);
 
@@ -47,8 +47,8 @@ impl Waiting {
     fn due(&self) -> Option<Timestamp> {
         self.arrival.as_ref()?;
         match self.probability {
-            FAIRLY_SURE.. => Some(self.earliest_start),
-            PLAUSIBLE.. => Some(self.earliest_start + PATIENCE),
+            PROMPT_PROBABILITY.. => Some(self.earliest_start),
+            MIN_PROBABILITY.. => Some(self.earliest_start + DOUBTFUL_DELAY),
             _ => None,
         }
     }
@@ -210,7 +210,7 @@ impl Visits {
         while let Some(&(due, identity)) = self.due.first()
             && due <= now
         {
-            if matcher.has_only_fragments(identity) {
+            if matcher.is_unproven(identity) {
                 self.update(identity, |waiting| waiting.earliest_start = now + RECHECK);
             } else {
                 self.start(identity, output);
@@ -249,7 +249,7 @@ impl Visits {
         matcher: &Matcher,
         output: &mut Vec<Occurrence>,
     ) {
-        if !matcher.has_only_fragments(identity) {
+        if !matcher.is_unproven(identity) {
             self.start(identity, output);
         }
         if let Some(Visit::Started(started_as)) = self.remove(identity) {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::geometry::{Place, distance};
-use super::side::{Change, Footing, Side};
+use super::side::{Change, FootPosition, Side};
 use crate::domain::{
     AreaCrossing, BoundingBox, CameraId, Direction, EventKind, IdentityId, LineCrossing,
     Occurrence, Timestamp, TrackId, TrackKey,
@@ -43,10 +43,10 @@ pub struct Walker {
     pub camera: CameraId,
     pub track: TrackId,
     pub identity: Option<IdentityId>,
-    pub first: Footing,
-    pub latest: Footing,
+    pub first: FootPosition,
+    pub latest: FootPosition,
     /// Its first positions. They wait until it is known whether it continues a broken track.
-    pub opening: Option<Vec<Footing>>,
+    pub opening: Option<Vec<FootPosition>>,
     /// By the id of the line or area.
     pub sides: BTreeMap<String, Side>,
     /// These wait for its identity.
@@ -59,13 +59,13 @@ pub struct Walker {
     pub kept_until: Option<Timestamp>,
 }
 
-/// `earlier` is the same track's last footing.
-pub fn footing(
+/// `earlier` is the same track's last position.
+pub fn foot_position(
     time: Timestamp,
     position: BoundingBox,
     frame: (u32, u32),
-    earlier: Option<Footing>,
-) -> Footing {
+    earlier: Option<FootPosition>,
+) -> FootPosition {
     let own_height = position.h.max(1) as f32;
     let height = earlier.map_or(own_height, |earlier| {
         let share = (time.seconds_since(earlier.time) / HEIGHT_SECONDS).min(1.0) as f32;
@@ -76,7 +76,7 @@ pub fn footing(
     let middle = position.x as f32 + position.w as f32 / 2.0;
     // Feet on the frame's edge must lie within an area that reaches that edge.
     let within = |value: f32, side: u32| value.min(side as f32 - 0.5).max(0.5);
-    Footing {
+    FootPosition {
         time,
         feet: [within(middle, frame.0), within(bottom, frame.1)],
         height,
@@ -85,7 +85,7 @@ pub fn footing(
 }
 
 impl Walker {
-    pub fn new(camera: CameraId, track: TrackId, first: Footing) -> Self {
+    pub fn new(camera: CameraId, track: TrackId, first: FootPosition) -> Self {
         Self {
             camera,
             track,
@@ -127,7 +127,7 @@ impl Walker {
     pub fn walk(
         &mut self,
         places: &[Place],
-        [from, to]: [Footing; 2],
+        [from, to]: [FootPosition; 2],
         passages: &mut Vec<Passage>,
     ) {
         (self.sides).retain(|id, _| places.iter().any(|place| place.id == *id));

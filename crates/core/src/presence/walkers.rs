@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::geometry::Place;
-use super::walker::{Counted, Step, Walker, footing};
+use super::walker::{Counted, Step, Walker, foot_position};
 use super::{Sighting, to_json};
 use crate::domain::{
     BoundingBox, Direction, EventKind, IdentityId, Occurrence, Timestamp, TrackKey, TrackSummary,
@@ -75,7 +75,7 @@ impl Walkers {
         let (key, time) = (sighting.receipt.track_key, sighting.time);
         let Some(walker) = self.walker_mut(key) else {
             let (camera, track) = (sighting.camera.clone(), sighting.receipt.track.clone());
-            let mut walker = Walker::new(camera, track, footing(time, position, frame, None));
+            let mut walker = Walker::new(camera, track, foot_position(time, position, frame, None));
             walker.identity = sighting.receipt.identity;
             self.by_track.insert(key, walker);
             self.changed.insert(key);
@@ -84,7 +84,7 @@ impl Walkers {
         if time <= walker.latest.time {
             return;
         }
-        let next = footing(time, position, frame, Some(walker.latest));
+        let next = foot_position(time, position, frame, Some(walker.latest));
         let previous = std::mem::replace(&mut walker.latest, next);
         if let Some(opening) = &mut walker.opening {
             opening.push(next);
@@ -129,17 +129,26 @@ impl Walkers {
         }
     }
 
-    /// The box walks on under a new key, as someone else. The store divides the passages.
-    pub fn cut(&mut self, track: &TrackSummary, next: TrackKey) {
-        let Some(mut walker) = self.by_track.remove(&track.track_key) else {
+    /// After a cut, moves a track's state to the new track key. The first person leaves any area, and the
+    /// second enters it. The store divides the passages.
+    pub fn cut(&mut self, track: &TrackSummary, next: TrackKey, output: &mut Vec<Occurrence>) {
+        self.publish(output);
+        let Some(earlier) = self.walker_mut(track.track_key) else {
             return;
         };
+        let mut walker = earlier.clone();
         walker.identity = None;
-        for side in walker.sides.values_mut() {
+        earlier.latest.time = track.last;
+        for (area, side) in &mut walker.sides {
             side.since = side.since.max(track.last.plus_millis(1));
+            if side.is_announced && earlier.identity.is_some() {
+                walker.steps.push((side.since, Step::Entered(area.clone())));
+                earlier.latest.time = earlier.latest.time.max(side.since.plus_millis(-1));
+            }
         }
+        self.drop_track(track.track_key, output);
         self.by_track.insert(next, walker);
-        self.changed.extend([track.track_key, next]);
+        self.changed.insert(next);
     }
 
     pub fn end(&mut self, key: TrackKey, places: &[Place], now: Timestamp) {

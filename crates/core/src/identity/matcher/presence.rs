@@ -33,16 +33,13 @@ impl Matcher {
         )
     }
 
-    /// Whether a live identity has so far been only glimpsed.
+    /// Whether a live identity has so far been only glimpsed, or only seen standing still.
     #[doc(hidden)]
-    pub fn has_only_fragments(&self, identity: IdentityId) -> bool {
+    pub fn is_unproven(&self, identity: IdentityId) -> bool {
         let gallery = self.gallery();
-        let slot = gallery.identity_by_id.get(&identity);
-        slot.is_some_and(|&slot| {
-            gallery[slot]
-                .tracks
-                .iter()
-                .all(|&track| is_fragment(gallery, track))
+        gallery.identity_by_id.get(&identity).is_some_and(|&slot| {
+            let mut tracks = gallery[slot].tracks.iter();
+            tracks.all(|&track| is_fragment(gallery, track)) || Arrival::of(gallery, slot).is_none()
         })
     }
 
