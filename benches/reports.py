@@ -16,6 +16,8 @@ from sites import Kind, add_data_options, all_kinds, replayed
 from streams import SECOND, Site, Track
 
 REPORTS = ("visitors", "dwell", "routes")
+# The default `gallery.retention`.
+RETENTION = 30 * 60 * SECOND
 
 
 @dataclass
@@ -23,6 +25,8 @@ class Outcome:
     """One site's truth, and what reidd reported of it."""
 
     stays: list[float]
+    # The same, but a person who comes back after `gallery.retention` begins another.
+    visits: list[float]
     moves: Counter[tuple[str, str]]
     visitors: Any
     dwell: Any
@@ -45,6 +49,17 @@ def journeys(site: Site) -> list[list[Track]]:
     return [streams.tracks_in(crops) for crops in people.values()]
 
 
+def visit_seconds(tracks: list[Track]) -> list[float]:
+    """One person's visits, under the default retention."""
+    first, last, lengths = tracks[0][0].time, tracks[0][-1].time, []
+    for track in tracks[1:]:
+        if track[0].time - last > RETENTION:
+            lengths.append((last - first) / SECOND)
+            first = track[0].time
+        last = max(last, track[-1].time)
+    return [*lengths, (last - first) / SECOND]
+
+
 def measure(command: list[str], kind: Kind) -> list[Outcome]:
     outcomes = []
     for site in kind.build():
@@ -52,8 +67,11 @@ def measure(command: list[str], kind: Kind) -> list[Outcome]:
             reports = [json.loads((out / f"reports/{it}.json").read_text()) for it in REPORTS]
         truth = journeys(site)
         stays = [(max(it[-1].time for it in one) - one[0][0].time) / SECOND for one in truth]
+        # No site that sets a retention lasts longer than it.
+        visits = stays if kind.gallery else [it for one in truth for it in visit_seconds(one)]
         steps = ((a[0].camera, b[0].camera) for one in truth for a, b in pairwise(one))
-        outcomes.append(Outcome(stays, Counter(it for it in steps if it[0] != it[1]), *reports))
+        moves = Counter(it for it in steps if it[0] != it[1])
+        outcomes.append(Outcome(stays, visits, moves, *reports))
     return outcomes
 
 
@@ -101,6 +119,8 @@ def dwell_and_routes(sites: list[Outcome]) -> list[str]:
     return [
         beside_truth("median_seconds", [median(it.stays) for it in sites]),
         beside_truth("mean_seconds", [fmean(it.stays) for it in sites]),
+        f"{median(median(it.visits) for it in sites):.0f}",
+        f"{median(fmean(it.visits) for it in sites):.0f}",
         misplaced(true_bars, bars),
         f"{moves.total() / true_moves.total() - 1:+.0%}" if true_moves else "",
         misplaced(true_moves, moves),
@@ -129,13 +149,15 @@ def main() -> None:
         kinds = all_kinds(streams.read(args.test), args, Path(work))
         results = {name: measure(command, kinds[name]) for name in args.site or kinds}
     print_table(
-        ["True people", "`identities`", "`people`", "Error at one site", "Interval", "It held"],
+        ["True people", "`identities`", "`people`", "Error at one site", "Interval", "Truth in the interval"],
         {name: visitors(sites) for name, sites in results.items()},
     )
     print_table(
         [
             "Median stay / true, s",
             "Mean / true, s",
+            "True median visit, s",
+            "True mean visit, s",
             "In the wrong bar",
             "Moves and handovers",
             "On the wrong route",
