@@ -27,6 +27,8 @@ const PATIENCE: Duration = Duration::from_secs(15);
 const ORDERING: Duration = Duration::from_secs(3);
 /// How often an upload that waits looks for producers that have fallen silent.
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
+/// A producer with a queue of its own sends its next upload sooner than this after an answer.
+const PROMPT_RETURN: Duration = Duration::from_secs(2);
 /// The committer wakes every second. After a longer sleep than this, the process was suspended.
 const STALL: Duration = Duration::from_secs(5);
 
@@ -39,6 +41,11 @@ struct Behind {
     heard: SteadyTime,
     /// Its next upload may have been sent before a stall, and have waited in a socket.
     stalled: bool,
+    /// When its latest upload had its turn, unless that is still waiting.
+    released: Option<SteadyTime>,
+    /// It sent nothing while another camera's upload waited for it. So the two may share one queue,
+    /// which is in order already, and no upload waits for this camera again.
+    shares_queue: bool,
 }
 
 struct State {
@@ -66,6 +73,8 @@ impl State {
             reached: SteadyTime::MIN,
             heard: now,
             stalled: false,
+            released: None,
+            shares_queue: false,
         });
         behind.heard = now;
         behind
@@ -87,6 +96,7 @@ impl State {
         if waited >= PROMPT {
             let (behind, at) = (self.behind(camera, now), now - waited);
             (behind.reached, behind.stalled) = (behind.reached.max(at), false);
+            behind.released = None;
             let backlog = behind.backlog.clone();
             return Timing::Queued { backlog, at };
         }
@@ -104,7 +114,20 @@ impl State {
 
     /// Whether another camera may be about to send something that was queued before `at`.
     fn expects_earlier(&self, at: SteadyTime, now: SteadyTime) -> bool {
-        (self.behind.values()).any(|behind| behind.reached < at && now <= behind.heard + ORDERING)
+        let mut earlier = self.behind.values().filter(|behind| behind.reached < at);
+        earlier.any(|behind| !behind.shares_queue && now <= behind.heard + ORDERING)
+    }
+
+    /// Ends the wait of an upload that was queued at `at`.
+    fn release(&mut self, camera: &CameraId, at: SteadyTime, now: SteadyTime) {
+        for (id, behind) in &mut self.behind {
+            if id == camera {
+                behind.released = Some(now);
+            } else if behind.reached < at {
+                behind.shares_queue |=
+                    (behind.released).is_some_and(|released| now >= released + PROMPT_RETURN);
+            }
+        }
     }
 }
 
@@ -170,7 +193,43 @@ impl Handle {
                 }
                 let _ = tokio::time::timeout(LOOK_AGAIN, moved_on).await;
             }
+            lock(&senders.state).release(camera, at, now());
         }
         timing
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cameras_that_share_one_queue_stop_waiting_for_each_other() {
+        let (committer, _commands) = crossbeam_channel::unbounded();
+        let start = SteadyTime::MIN + Duration::from_secs(3600);
+        let mut state = State {
+            known: BTreeSet::new(),
+            behind: HashMap::new(),
+            backlogs: Backlogs::new(committer),
+            awake: start,
+            newly_behind: BTreeSet::new(),
+        };
+        let cameras: [CameraId; 3] = ["gate", "lobby", "yard"].map(|id| id.parse().unwrap());
+        let mut now = start + Duration::from_secs(60);
+        let resumed = now;
+        for (number, camera) in (0..300).zip(cameras.iter().cycle()) {
+            let at = start + Duration::from_millis(100 * number);
+            let waited = Duration::from_secs_f64(now.seconds_since(at));
+            assert!(matches!(
+                state.admit(camera, waited, now),
+                Timing::Queued { .. }
+            ));
+            while state.expects_earlier(at, now) {
+                now = now + LOOK_AGAIN;
+            }
+            state.release(camera, at, now);
+        }
+        let waited = now.seconds_since(resumed);
+        assert!((3.0..10.0).contains(&waited), "{waited} s");
     }
 }
