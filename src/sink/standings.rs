@@ -61,17 +61,27 @@ impl<'a> Standings<'a> {
         }
         self.latest.retain(|channel, _| zones.contains_key(channel));
         let (model, store) = (name_of(self.handle.model()), self.store);
-        let questions = zones.into_iter().map(|(channel, cameras)| async move {
-            let subject = format!("{}.{store}{CHECK_IN_SUFFIX}", channel.subject);
+        let ask = |subject: String, cameras| async move {
             let check_in = CheckIn {
                 model: model.to_owned(),
                 cameras,
                 through,
             };
-            Some((channel, nats.ask(subject, &check_in).await?))
+            nats.ask::<Standing>(format!("{subject}.{store}{CHECK_IN_SUFFIX}"), &check_in)
+                .await
+        };
+        // The hub of a zone that this edge has left may be holding observations of its cameras.
+        let mut former = read_store(self.handle, Reader::published_subjects).await?;
+        former.retain(|subject| zones.keys().all(|channel| channel.subject != *subject));
+        let farewells = former
+            .into_iter()
+            .map(|subject| ask(subject, BTreeSet::new()));
+        let questions = zones.into_iter().map(|(channel, cameras)| async move {
+            let standing = ask(channel.subject.clone(), cameras).await?;
+            Some((channel, standing))
         });
-        self.latest
-            .extend(join_all(questions).await.into_iter().flatten());
+        let (answers, _) = tokio::join!(join_all(questions), join_all(farewells));
+        self.latest.extend(answers.into_iter().flatten());
 
         let pause = self.latest.values().any(|standing| standing.pause);
         self.paused.send_replace(pause);

@@ -83,6 +83,22 @@ fn a_camera_that_both_hosts_have_dropped_is_given_up_and_counted() {
     );
 }
 
+#[test]
+#[ignore = "needs nats-server"]
+fn the_last_camera_that_an_edge_had_in_a_zone_is_given_up_too() {
+    let broker = Broker::nats("").started();
+    let gate = "{ id: gate, zone: north }";
+    let hub = host(&broker, &format!("hub:\ncameras: [{gate}, id: porch]"));
+    let edge_site = host(&broker, &format!("edge:\ncameras: [{gate}, id: yard]"));
+    let (daemon, edge) = (hub.start(), edge_site.start());
+    pass(&edge, "yard", 0, "");
+    wait_for_fault(&edge, "the hub has no camera \"yard\"");
+    reconfigure(&edge_site, &broker, &format!("edge:\ncameras: [{gate}]"));
+    assert!(edge.reload());
+    wait_until("the stream to empty", || waiting(&broker) == Some(0));
+    [&daemon, &edge].into_iter().for_each(wait_until_ready);
+}
+
 const BUNDLED: &str = "model: bundled\ncameras: [id: gate]\n";
 const VECTORS: &str = "model: vectors\ncameras: [id: gate]\n";
 

@@ -183,6 +183,20 @@ impl Reader {
         })
     }
 
+    /// The subject of each zone that this edge has ever published to.
+    pub fn published_subjects(&self) -> Result<Vec<String>, StoreError> {
+        let prefix = PositionKey::Edge {
+            subject: String::new(),
+        }
+        .to_string();
+        let sql = "SELECT substr(name, length(?1) + 1) FROM positions WHERE name GLOB ?1 || '*'";
+        self.read(|db| {
+            db.prepare_cached(sql)?
+                .query_map([&prefix], |row| row.get(0))?
+                .collect()
+        })
+    }
+
     /// The files that a camera's folder feed has read since its horizon, in the order read.
     pub fn file_marks(&self, camera: &CameraId) -> Result<Vec<FileMark>, StoreError> {
         self.read(|db| {
