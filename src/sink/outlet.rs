@@ -71,14 +71,14 @@ impl Outlet {
     }
 }
 
-/// Whether a sink that is limited to a tag needs this event. An erasure does not say what tags its
-/// subject ever had, so every one is needed.
+/// Whether a sink that is limited to a tag needs this event. An erasure or an undone merge does not
+/// say what tags its subject ever had, so every one is needed.
 fn concerns(event: &StoredEvent, tag: &str) -> bool {
     let Ok(Event { occurrence, .. }) = serde_json::from_str(&event.line) else {
         return false;
     };
     match occurrence.kind {
-        EventKind::Erased(_) => true,
+        EventKind::Erased(_) | EventKind::Unmerged(_) => true,
         EventKind::Tagged(tagging) if tagging.tag == tag => true,
         mut kind => (kind.tags_mut()).is_some_and(|tags| tags.iter().any(|own| own == tag)),
     }

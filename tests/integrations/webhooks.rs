@@ -203,6 +203,39 @@ fn check_names_a_certificate_that_cannot_be_read() {
 }
 
 #[test]
+fn a_sink_with_a_tag_hears_that_a_merge_was_undone() {
+    let receiver = Receiver::new(KEY, &[]);
+    let site = site(&[receiver.sink("staff", "  tag: staff")]);
+    let daemon = site.start();
+    // Both are in view at once, and so are two people.
+    let time = now_millis();
+    let [clerk, other] = [0, 1].map(|track| {
+        let query = format!("track={track}&end=true&time={time}");
+        let reply = daemon.upload("gate", &query, harness::picture(track, 0));
+        reply.ok()["identity"].as_str().unwrap().to_owned()
+    });
+    let call = |method: &str, path: String, body| {
+        let request = daemon.request(method.parse().unwrap(), &path).json(&body);
+        harness::Reply::to(request).unwrap().ok()
+    };
+    let none = || serde_json::json!({});
+    call("PUT", format!("/v1/identities/{clerk}/tags/staff"), none());
+    let merge = call(
+        "POST",
+        format!("/v1/identities/{clerk}/merge"),
+        serde_json::json!({ "from": other }),
+    );
+    let correction = merge["correction"].as_str().unwrap();
+    call("POST", format!("/v1/corrections/{correction}/undo"), none());
+    wait_until("the undoing", || {
+        let events = receiver.events();
+        events
+            .iter()
+            .any(|event| event["type"] == "reidd.identity.unmerged")
+    });
+}
+
+#[test]
 fn a_sink_with_a_tag_hears_only_of_those_who_have_it_and_of_erasures() {
     let receiver = Receiver::new(KEY, &[]);
     let site = site(&[receiver.sink("followed", "  tag: follow")]);

@@ -45,7 +45,7 @@ pub struct Sink {
     pub id: String,
     /// The types of event to send. The default is all.
     pub types: Option<Vec<EventType>>,
-    /// Send only the events of identities that have this tag, and erasures.
+    /// Send only the events of identities that have this tag, and all erasures and undone merges.
     #[serde(default, deserialize_with = "values::optional_name")]
     pub tag: Option<String>,
     /// Post each event to a URL.
