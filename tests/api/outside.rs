@@ -41,7 +41,7 @@ fn promtool_accepts_the_metrics_and_the_alerts() {
 }
 
 #[test]
-#[ignore = "needs chromium, firefox-esr, node, and `npm ci` in tests/console"]
+#[ignore = "needs chromium, firefox-esr, node, `npm ci` in tests/console, and what the video tests need"]
 fn the_console_works_in_chromium_and_firefox() {
     for browser in ["chromium", "firefox-esr"] {
         let output = Command::new("node")

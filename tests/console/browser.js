@@ -37,16 +37,16 @@ export const PHONE = {
  * Runs a test with a daemon and a page on it. It also fails on a script error, a breach of the
  * content policy, or a request to anywhere else.
  * @param {string} name
- * @param {{settings?: object, device?: BrowserContextOptions}} setting
+ * @param {{settings?: object, device?: BrowserContextOptions, replay?: () => string}} setting
  * @param {(page: Page, site: Site) => Promise<void>} steps
  */
-export function scenario(name, { settings, device }, steps) {
+export function scenario(name, { settings, device, replay }, steps) {
   test(name, async (running) => {
     const cameras = [{ id: "lobby" }, { id: "gate" }];
     const site = new Site({ cameras, matching: { min_probability: 1 }, ...settings });
     const context = await browser.newContext({ locale: "en-GB", ...device });
     running.after(() => context.close().finally(() => site.stop()));
-    await site.start();
+    await (replay ? site.open(replay()) : site.start());
     context.setDefaultTimeout(PATIENCE_MILLIS);
     /** @type {string[]} */
     const faults = [];

@@ -4,6 +4,7 @@ import { after, describe } from "node:test";
 import { access } from "./access.js";
 import { browser, isChromium } from "./browser.js";
 import { cameras } from "./cameras.js";
+import { footage } from "./footage.js";
 import { journeys } from "./journeys.js";
 import { lists } from "./lists.js";
 import { operator } from "./operator.js";
@@ -16,6 +17,16 @@ after(() => browser.close());
 // Most of a scenario's time is spent waiting for the console's next refresh. But in Firefox, only
 // one window at a time has the keyboard.
 describe("the console", { concurrency: isChromium ? 3 : 1 }, () => {
-  for (const scenarios of [lists, journeys, cameras, search, reports, places, operator, access])
+  for (const scenarios of [
+    lists,
+    journeys,
+    cameras,
+    search,
+    reports,
+    places,
+    operator,
+    footage,
+    access,
+  ])
     scenarios();
 });

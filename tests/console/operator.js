@@ -35,7 +35,7 @@ export function operator() {
     await reads(page.locator(".camera-row .camera"), ["Café door"]);
   });
 
-  const brief = { settings: { matching: {}, gallery: { retention: "15s" } } };
+  const brief = { settings: { matching: {}, gallery: { retention: "30s" } } };
   scenario("a follow notice outlasts a reload and the expiry", brief, async (page, site) => {
     const id = await site.show("lobby", cropOf(1), ago(5));
     await site.call("PUT", `identities/${id}/tags/follow`);
@@ -49,6 +49,20 @@ export function operator() {
     await visit(notices, id);
     await see(page, /Expired at .* because it had not been seen/);
     await see(page.locator(".step[aria-current]"), "gate");
+  });
+
+  const briefer = { settings: { matching: {}, gallery: { retention: "10s" } } };
+  scenario("a sighting during a disconnection gets its notice", briefer, async (page, site) => {
+    await see(page, "No one is about");
+    await page.route("**/v1/**", (route) => route.abort());
+    await see(page, "No answer from reidd");
+    const id = await site.show("lobby", cropOf(1), ago(3));
+    await site.call("PUT", `identities/${id}/tags/follow`);
+    await site.show("gate", cropOf(1));
+    const state = async () => (await (await site.call("GET", `identities/${id}`)).json()).state;
+    await settles(state, "expired");
+    await page.unrouteAll({ behavior: "wait" });
+    await see(page.locator("#alerts .notice"), `${id} was seen at gate`);
   });
 
   scenario("forgetting someone closes only the dialogs about them", {}, async (page, site) => {

@@ -43,11 +43,12 @@ export function places() {
       ]) {
         await frame.click({ position: { x: x * width, y: y * height } });
       }
+      await see(page, "Give the line a name");
       await page.getByLabel("Name").fill('side "B"');
       const yaml = (await page.locator(".sketchpad pre").textContent()) ?? "";
       assert.match(
         yaml,
-        /^lines:\n {2}- \{ id: "side \\"B\\"", from: \[0, 0\.2\d+\], to: \[1, 0\.2\d+\], inside: \[0\.[45]\d*, 0\] \}$/,
+        /^- \{ id: "side \\"B\\"", from: \[0, 0\.2\d+\], to: \[1, 0\.2\d+\], inside: \[0\.[45]\d*, 0\] \}$/,
       );
     },
   );
@@ -77,6 +78,7 @@ export function places() {
       );
       await page.getByLabel("Area").selectOption("till");
       await see(page, "by the time that they spent there: 3.0 s in all");
+      await see(page, "People, Identities and Moves are not filtered by area");
     },
   );
 }

@@ -41,6 +41,18 @@ export function sharedFloor() {
   });
 }
 
+/** Replays two seconds of PETS 2009 with `--keep`, and gives the result's folder. */
+export function keptReplay() {
+  const cwd = mkdtempSync(join(root, "replay-"));
+  const frames = `${process.env.REIDD_PETS_FRAMES}/%06d.jpg`;
+  const encoding = "-t 2 -preset ultrafast -pix_fmt yuv420p gate.mp4".split(" ");
+  execFileSync("ffmpeg", ["-v", "error", "-r", "10", "-i", frames, ...encoding], { cwd });
+  const detector = `--detector=${process.env.REIDD_DATA}/networks/yolox-nano.onnx`;
+  const words = ["replay", "gate.mp4", detector, "--keep", "--out=result"];
+  execFileSync(binary, words, { cwd, stdio: "pipe" });
+  return join(cwd, "result");
+}
+
 export const NOT_A_PICTURE = fileURLToPath(import.meta.url);
 
 /** @param {number} seconds */
@@ -67,8 +79,20 @@ export class Site {
     const file = join(this.#folder, "reidd.yaml");
     const listen = new URL(this.url).host;
     writeFileSync(file, JSON.stringify({ state_dir: "s", workers: 1, listen, ...this.#settings }));
-    const env = { READ: TOKENS.read, ADMIN: TOKENS.admin };
-    const daemon = spawn(binary, ["run", "--config", file], { env });
+    await this.#launch(["run", "--config", file], { READ: TOKENS.read, ADMIN: TOKENS.admin });
+  }
+
+  /** @param {string} folder The result of a kept replay. */
+  open(folder) {
+    return this.#launch(["open", folder, "--port=0"], process.env);
+  }
+
+  /**
+   * @param {string[]} words
+   * @param {NodeJS.ProcessEnv} env
+   */
+  async #launch(words, env) {
+    const daemon = spawn(binary, words, { env });
     this.#daemon = daemon;
     let said = "";
     for await (const line of createInterface(daemon.stderr)) {

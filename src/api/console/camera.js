@@ -106,7 +106,7 @@ export function camera(id) {
         ask("tracks", { camera: id, order: "time", limit: 6 }),
         graph.update(status, id),
         links.update(),
-        picture.update(site),
+        picture.update(site, found.feed === "video"),
       ]);
       show(sightings, ...tracks.map((track) => sighting(track, site)));
       show(nothing, tracks.length === 0 && empty("None yet", "Each pass shows up here."));

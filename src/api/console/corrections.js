@@ -81,7 +81,7 @@ export function undoButton(correction) {
 
 /** @param {Correction} made */
 function offerUndo({ correction, identity, moved }) {
-  if (correction === null) return tell("good", "No change", ["It was so already."]);
+  if (correction === null) return tell("good", "No change", ["Nothing needed to change."]);
   const link = identityLink(identity.id, "corrected");
   const text = [`${several(moved.length, "sighting")} moved to `, link];
   tell("good", "Corrected", text, undoButton(correction));

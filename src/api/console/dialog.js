@@ -5,10 +5,17 @@ import { lookUp } from "./daemon.js";
 import { button, h } from "./dom.js";
 import { showFailure } from "./failure.js";
 
+/** @typedef {(closed: AbortSignal) => Promise<void>} Action */
+
 /** @type {string[]} The ids of those whom the open question is about. */
 let subjects = [];
 
-export const closeDialog = () => document.querySelector("dialog")?.remove();
+export function closeDialog() {
+  const dialog = document.querySelector("dialog");
+  dialog?.close();
+  // Its `close` event comes later.
+  dialog?.remove();
+}
 
 export async function closeDialogIfErased() {
   const asked = subjects;
@@ -45,10 +52,10 @@ export function present(title, about, ...body) {
 }
 
 /**
- * If `act` fails, the dialog stays open and says why.
+ * If `act` fails, the dialog stays open and says why. Closing it aborts the signal that `act` is given.
  * @param {string} title
  * @param {Child[]} body
- * @param {{about: string[], label: string, danger?: boolean, act: () => Promise<void>}} answer
+ * @param {{about: string[], label: string, danger?: boolean, act: Action}} answer
  */
 export function confirm(title, body, { about, label, danger, act }) {
   const failure = h("p", { class: "failure", role: "alert" });
@@ -56,11 +63,13 @@ export function confirm(title, body, { about, label, danger, act }) {
   const cancel = button("Cancel", () => dialog.close(), { autofocus: true });
   const form = h("form", {}, ...body, failure, h("div", { class: "actions" }, cancel, agree));
   const dialog = open(title, about, form);
+  const closing = new AbortController();
+  dialog.addEventListener("close", () => closing.abort());
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     agree.disabled = true;
     try {
-      await act();
+      await act(closing.signal);
       dialog.close();
     } catch (error) {
       showFailure(failure, error);

@@ -1,7 +1,7 @@
 // A notice for each new sighting of someone tagged `follow`. It stays until it is dismissed, even
 // through a reload or their expiry, and goes if they are erased or lose the tag.
 
-/** @import {Event, EventPage, Identity, IdentityPage, Site, Status, Track} from "./types.js" */
+/** @import {Event, EventPage, Identity, Site, Status, Track} from "./types.js" */
 import { ask, lookUp } from "./daemon.js";
 import { button, h } from "./dom.js";
 import { refresh } from "./loop.js";
@@ -35,35 +35,43 @@ function save(change) {
 export const discardFollowing = () => save({ cursor: undefined, keys: [] });
 
 /**
- * The key of the track that the matcher gave to someone followed, if that is what an event says.
+ * Whether an event says that the matcher gave a track to someone followed.
+ * @param {Event} event
+ */
+const isSighting = ({ subject, data }) =>
+  data?.tags?.includes(TAG) && !data.by && data.from !== subject;
+
+/**
+ * The key of that track.
  * @param {Event} event
  * @returns {Promise<string | undefined>}
  */
 async function sightingIn({ subject, data }) {
-  if (!data?.tags?.includes(TAG) || data.by || data.from === subject) return undefined;
-  if (data.track_key) return data.track_key;
+  if (data?.track_key) return data.track_key;
   /** @type {Identity | undefined} A merge names no track. */
   const identity = await lookUp(`identities/${subject}`);
   return identity?.tracks.at(-1)?.track_key;
 }
 
 /**
- * The newest first.
+ * Each person's newest sighting, the newest first.
  * @param {string} cursor
  * @param {string} latest
  */
 async function sightingsSince(cursor, latest) {
-  /** @type {IdentityPage} */
-  const { identities } = await ask("identities", { tag: TAG, limit: 1 });
-  const keys = [];
-  for (let after = cursor; identities.length > 0 && after < latest; ) {
+  /** @type {Map<Event["subject"], Event>} */
+  const newest = new Map();
+  for (let after = cursor; after < latest; ) {
     /** @type {EventPage} */
     const { events, next } = await ask("events", { type: SIGHTINGS, after, limit: 1000 });
     // A later event is left for the next call.
-    const read = events.filter(({ id }) => id <= latest);
-    keys.push(...(await Promise.all(read.map(sightingIn))));
+    for (const event of events.filter((one) => one.id <= latest && isSighting(one))) {
+      newest.delete(event.subject);
+      newest.set(event.subject, event);
+    }
     after = next;
   }
+  const keys = await Promise.all([...newest.values()].slice(-MOST_KEPT).map(sightingIn));
   return keys.filter((key) => key !== undefined).reverse();
 }
 
@@ -87,12 +95,12 @@ export async function watchFollowed({ last_event: latest, store }, site) {
   if (!site.tags.includes(TAG) || store !== progress.store) discardFollowing();
   if (unread && latest === progress.cursor) return;
   const fresh = await sightingsSince(progress.cursor ?? latest, latest);
-  const keys = [...new Set([...fresh, ...progress.keys])].slice(0, MOST_KEPT);
+  const keys = [...new Set([...fresh, ...progress.keys])];
   const tracks = (await Promise.all(keys.map(stillFollowed))).flat();
   // One may have been dismissed meanwhile. Each person has one notice, of their newest sighting.
   const kept = tracks.filter(({ track_key: key }) => [...fresh, ...progress.keys].includes(key));
   unread = kept.filter((track) => kept.find((one) => one.identity === track.identity) === track);
-  save({ store, cursor: latest, keys: unread.map((track) => track.track_key) });
+  save({ store, cursor: latest, keys: unread.slice(0, MOST_KEPT).map((track) => track.track_key) });
 }
 
 /** @param {Track} track */

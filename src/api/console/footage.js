@@ -52,10 +52,25 @@ export function askToSave(id) {
   const blur = h("input", { type: "checkbox", checked: true });
   const text = "You get one video of every sighting, and a page with a picture of each.";
   const choice = h("label", {}, blur, " Blur everything but this person");
-  const act = async () => {
-    const [query, options] = [{ blur: String(blur.checked) }, { patience: PATIENCE_MILLIS }];
-    await download(`journey-${id}.html`, `identities/${id}/page`, query, options);
-    await download(`journey-${id}.mp4`, `identities/${id}/video`, query, options);
-  };
-  confirm("Save this journey?", [h("p", {}, text), choice], { about: [id], label: "Save", act });
+  const progress = h("p", { role: "status" });
+  /** @param {AbortSignal} signal */
+  async function act(signal) {
+    const [query, options] = [
+      { blur: String(blur.checked) },
+      { signal, patience: PATIENCE_MILLIS },
+    ];
+    try {
+      show(progress, "Making the page…");
+      await download(`journey-${id}.html`, `identities/${id}/page`, query, options);
+      show(progress, "Making the video. This can take a few minutes…");
+      await download(`journey-${id}.mp4`, `identities/${id}/video`, query, options);
+    } finally {
+      show(progress);
+    }
+  }
+  confirm("Save this journey?", [h("p", {}, text), choice, progress], {
+    about: [id],
+    label: "Save",
+    act,
+  });
 }

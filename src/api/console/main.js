@@ -35,6 +35,8 @@ const signOut = find("#sign-out");
 let view;
 /** @type {Status | undefined} The daemon's last answer. */
 let known;
+/** The parts of the configuration that the view was built for. */
+let builtFor = "";
 let lastHeard = 0;
 let signingIn = false;
 let remembered = memory();
@@ -99,12 +101,14 @@ function signIn(why) {
  * Drops what no longer holds. A restored store gives its track keys to other people.
  * @param {Status | undefined} before
  * @param {Status} status
+ * @param {Site} site
  */
-async function catchUp(before, status) {
+async function catchUp(before, status, { lines, areas, zones, tags, timezone }) {
   const names = status.cameras.map(({ id }) => id);
-  if (names.join("\n") !== before?.cameras.map(({ id }) => id).join("\n")) {
+  const configured = JSON.stringify([names, lines, areas, zones, tags, timezone]);
+  if (configured !== builtFor) {
     useNames(names);
-    view = undefined;
+    [view, builtFor] = [undefined, configured];
   }
   if (before && status.store !== before.store) startAfresh();
   if (before && erasures(status) !== erasures(before)) {
@@ -149,7 +153,7 @@ async function update() {
   /** @type {[Status, Site]} */
   const [status, site] = await Promise.all([askStatus(), ask("site")]);
   if (signingIn) return;
-  await catchUp(known, status);
+  await catchUp(known, status, site);
   known = status;
   const isNew = !view?.root.isConnected;
   view ??= open(status, site);

@@ -16,7 +16,8 @@ export function occupancy(report) {
   }
   const name = periodNames(report);
   const bars = report.periods.map(({ start, mean, max }) => {
-    const figures = max === null ? "not watched" : `at most ${max}, and ${mean} on average`;
+    const figures =
+      max === null ? "reidd was not running" : `at most ${max}, and ${mean} on average`;
     return { tick: name(start), title: `${name(start)}: ${figures}`, value: max ?? 0 };
   });
   const key = `The most people in view at once, staff included. The mean is ${report.total.mean}.`;

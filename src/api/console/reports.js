@@ -134,6 +134,19 @@ function narrowed(name, { camera, area, zone, ...rest }) {
 }
 
 /**
+ * Says which of the chosen filters a report does not take, if any.
+ * @param {string} name
+ * @param {Query} query
+ * @param {string} [subject]
+ */
+function unfiltered(name, query, subject = "This is") {
+  const taken = narrowed(name, query);
+  const left = ["camera", "area", "zone"].filter((filter) => query[filter] && !taken[filter]);
+  const text = `${subject} not filtered by ${left.join(" or ")}.`;
+  return left.length > 0 && h("p", { class: "remark" }, note(text));
+}
+
+/**
  * @param {Status} status
  * @param {Site} site
  * @returns {View}
@@ -144,7 +157,7 @@ export function reports(status, site) {
   const [people, stays, moves, ends] = [h("div"), h("div"), h("div"), h("div")];
   const [levels, lines] = [h("div"), h("div")];
   const body = h("div", { class: "stack" });
-  let [asked, askedAt, revisions] = ["", 0, ""];
+  let [asked, askedAt, revisions, loading] = ["", 0, "", 0];
 
   /** @param {string} name */
   function csv(name) {
@@ -162,8 +175,7 @@ export function reports(status, site) {
     const label = { "aria-label": `Download CSV of ${name}` };
     return h("div", { class: "actions" }, failure, button("Download CSV", save, label));
   }
-  const page = [
-    figures,
+  const panels = [
     panel("Visitors", csv("visitors"), people),
     h(
       "div",
@@ -188,6 +200,7 @@ export function reports(status, site) {
   /** @param {Query} query */
   async function load(query) {
     const mine = asked;
+    loading++;
     const get = (/** @type {string} */ name) => ask(`reports/${name}`, narrowed(name, query));
     try {
       const [all, inView, crossed] = await Promise.all([
@@ -197,17 +210,20 @@ export function reports(status, site) {
       ]);
       if (mine !== asked) return;
       show(figures, ...headlines(...all));
-      show(people, ...visitors(all[0]));
-      show(stays, ...dwell(all[1]));
-      show(moves, ...routes(all[2]), ...handovers(all[2]));
-      show(ends, doors(all[2]));
-      show(levels, ...occupancy(inView));
-      show(lines, ...(crossed ? crossings(crossed) : []));
-      show(body, ...page);
+      show(people, ...visitors(all[0]), unfiltered("visitors", query));
+      show(stays, ...dwell(all[1]), unfiltered("dwell", query));
+      show(moves, ...routes(all[2]), ...handovers(all[2]), unfiltered("routes", query));
+      show(ends, doors(all[2]), unfiltered("routes", query));
+      show(levels, ...occupancy(inView), unfiltered("occupancy", query));
+      show(lines, ...(crossed ? crossings(crossed) : []), unfiltered("crossings", query));
+      const above = unfiltered("visitors", query, "People, Identities and Moves are");
+      show(body, figures, above, ...panels);
     } catch (error) {
       if (mine !== asked) return;
       say("No report", explain(error));
       if (isOutage(error)) askedAt = 0;
+    } finally {
+      loading--;
     }
   }
 
@@ -223,7 +239,7 @@ export function reports(status, site) {
       const lasts = revised === revisions ? FRESH_MILLIS : REVISED_MILLIS;
       const query = filters.read();
       const wanted = JSON.stringify(query ?? null);
-      if (wanted === asked && Date.now() - askedAt < lasts) return;
+      if (wanted === asked && (loading > 0 || Date.now() - askedAt < lasts)) return;
       if (wanted !== asked) say(query ? "Counting…" : "No report");
       [asked, askedAt, revisions] = [wanted, Date.now(), revised];
       // The rest of the console does not wait for it.

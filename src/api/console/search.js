@@ -18,8 +18,8 @@ import { sighting } from "./rows.js";
 import { clock, secondsBetween, span } from "./words.js";
 
 const PATIENCE_MILLIS = 120 * 1000;
-/** History is deleted with no event, so results are also looked up again this often. */
 const RETRY_MILLIS = 5 * 1000;
+/** History is deleted with no event, so results are also looked up again this often. */
 const RECHECK_MILLIS = 5 * 1000;
 /** A reach of this share of its limit is given as the limit. */
 const GROWN = 0.99;
@@ -130,7 +130,7 @@ export function search(status) {
 
   async function find({ scroll = false } = {}) {
     const [key, stretch, { box }] = [parameter("track"), times.read(), progress];
-    if (!stretch) return say("No search yet", "Mend the times first.");
+    if (!stretch) return say("No search yet", "Correct the times first.");
     if (!key && !picture) return say("No picture yet", "Choose one, or follow “More like this”.");
     if (!key && !box) return say("Draw a box", "Drag around one person, from head to foot.");
     const signal = say("Searching…");
@@ -221,7 +221,8 @@ export function search(status) {
       [checkedAt, recheckAt] = [latest, Date.now() + RECHECK_MILLIS];
       if (!before) return;
       if (parameter("track") && !sought?.identity.searchable) {
-        say("This search has ended", "The sighting that it was by has been deleted.");
+        const expired = "That person has expired. To search for longer, set history.keep.";
+        say("This search has ended", sought ? expired : "Its sighting has been deleted.");
         return;
       }
       progress.matches = matches;

@@ -1,7 +1,7 @@
 // Drawing a mask, a line or an area on a camera's picture. The result is YAML to copy, since the
 // console never changes the configuration.
 
-/** @import {Point} from "./types.js" */
+/** @import {CameraPicture, Point} from "./types.js" */
 import { button, h, show } from "./dom.js";
 import { field, note } from "./parts.js";
 
@@ -12,6 +12,7 @@ const ADVICE = {
   area: "Click each corner of the area, on the floor.",
   mask: "Click each corner of the part to ignore.",
 };
+const KEYS = /** @type {const} */ ({ line: "lines", area: "areas", mask: "mask" });
 /** A click within this share of the frame's edge is taken to be on it. */
 const SNAP = 0.015;
 
@@ -26,13 +27,13 @@ function snapped(share) {
  * @param {string} name
  * @param {Point[]} points
  */
-function yaml(tool, name, points) {
+function listItem(tool, name, points) {
   const texts = points.map(([x, y]) => `[${x}, ${y}]`);
   // A string in JSON is one in YAML too, whatever it holds.
   const id = JSON.stringify(name);
-  if (tool === "mask") return `mask:\n  - [${texts.join(", ")}]`;
-  if (tool === "area") return `areas:\n  - { id: ${id}, corners: [${texts.join(", ")}] }`;
-  return `lines:\n  - { id: ${id}, from: ${texts[0]}, to: ${texts[1]}, inside: ${texts[2]} }`;
+  if (tool === "mask") return `- [${texts.join(", ")}]`;
+  if (tool === "area") return `- { id: ${id}, corners: [${texts.join(", ")}] }`;
+  return `- { id: ${id}, from: ${texts[0]}, to: ${texts[1]}, inside: ${texts[2]} }`;
 }
 
 /**
@@ -44,6 +45,10 @@ export function sketchpad(frame, draw) {
   let tool;
   /** @type {Point[]} */
   let points = [];
+  /** @type {CameraPicture | undefined} */
+  let camera;
+  /** @type {Tool[]} */
+  let offered = [];
   const name = h("input", { type: "text", spellcheck: "false", maxlength: 40 });
   const [tools, result, text] = [h("div", { class: "actions" }), h("div"), h("pre")];
   const [named, advice] = [field("Name", name), note()];
@@ -62,17 +67,23 @@ export function sketchpad(frame, draw) {
     [tool, points] = [newTool, newPoints];
     frame.classList.toggle("drawing", Boolean(tool));
     draw(tool ?? "area", points);
-    const choices = /** @type {Tool[]} */ (Object.keys(ADVICE)).map((one) => {
+    const choices = offered.map((one) => {
       const state = { "aria-pressed": String(one === tool), "data-key": `draw ${one}` };
       return button(`Draw ${one}`, () => change(one === tool ? undefined : one, []), state);
     });
     show(tools, ...choices, points.length > 0 && back);
-    const isWhole = points.length >= 3;
-    const where = tool === "mask" ? "the camera's video key" : "the camera";
-    const next = `Add this under ${where} in the configuration, and reload reidd.`;
-    show(advice, tool && (isWhole ? next : ADVICE[tool]));
-    show(text, tool && yaml(tool, name.value.trim() || `${tool}-1`, points));
-    show(result, advice, ...(isWhole ? [tool !== "mask" && named, text, copy] : []));
+    if (!tool) return show(result);
+    if (points.length < 3) return show(result, note(ADVICE[tool]));
+    const [key, id] = [KEYS[tool], name.value.trim()];
+    const hasKey = Boolean(camera?.[key].length);
+    const owner = tool === "mask" ? "the camera's video key" : "the camera";
+    const where = hasKey ? `to the list "${key}" of ${owner}` : `under ${owner}`;
+    const isReady = tool === "mask" || id !== "";
+    const next = `Add this ${where} in the configuration, and reload reidd.`;
+    show(advice, isReady ? next : `Give the ${tool} a name. Two with one name are counted as one.`);
+    const item = listItem(tool, id, points);
+    show(text, hasKey ? item : `${key}:\n  ${item}`);
+    show(result, advice, tool !== "mask" && named, isReady && text, isReady && copy);
   }
 
   frame.addEventListener("click", (event) => {
@@ -86,6 +97,20 @@ export function sketchpad(frame, draw) {
     change(tool, [...(tool === "line" ? points.slice(0, 2) : points), point]);
   });
   name.addEventListener("input", () => change(tool, points));
-  change(undefined, []);
-  return h("div", { class: "sketchpad" }, tools, result);
+  return {
+    root: h("div", { class: "sketchpad" }, tools, result),
+    /**
+     * @param {CameraPicture} picture
+     * @param {boolean} isVideo
+     */
+    update(picture, isVideo) {
+      const lengths = (/** @type {CameraPicture | undefined} */ one) =>
+        Object.values(KEYS)
+          .map((key) => one?.[key].length)
+          .join();
+      const hasChanged = lengths(picture) !== lengths(camera);
+      [camera, offered] = [picture, isVideo ? ["line", "area", "mask"] : ["line", "area"]];
+      if (hasChanged) change(tool, points);
+    },
+  };
 }

@@ -110,9 +110,12 @@ export function viewfinder(id) {
 
   return {
     root,
-    /** @param {Site} site */
-    async update(site) {
-      root.hidden = !site.caller.scopes.includes("operate");
+    /**
+     * @param {Site} site
+     * @param {boolean} isVideo
+     */
+    async update(site, isVideo) {
+      root.hidden = Boolean(site.recording) || !site.caller.scopes.includes("operate");
       if (root.hidden) return;
       /** @type {CameraPicture} */
       const picture = await ask(`cameras/${encodeURIComponent(id)}/picture`);
@@ -127,7 +130,8 @@ export function viewfinder(id) {
       overlay.setAttribute("viewBox", `0 0 ${placed([1, 1]).join(" ")}`);
       show(known, ...marks(picture, scale(), placed));
       show(taken, "Received at ", time(picture.time));
-      show(body, frame, pad);
+      pad.update(picture, isVideo);
+      show(body, frame, pad.root);
     },
   };
 }
