@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from daemon import BINARY, run
 from scenes import Office, boxes
@@ -24,8 +25,9 @@ def record(office: Office, cameras: list[str]) -> list[reidd.Box]:
         people, start = ([0, 1], 0) if camera == "lobby" else ([1, 0], 20)
         recording.update(camera, None, xyxy=[], ids=[], time=start)
         for frame in range(1, 11):
-            pixels, time = office.frame(people), start + frame / 10
-            recording.update(camera, pixels, xyxy=boxes(2), ids=[1, 2], time=time)
+            # Added to a date, a 32-bit time would lose a minute of precision.
+            pixels, time = office.frame(people), np.float32(start + frame / 10)
+            recording.update(camera, pixels, xyxy=boxes(2), ids=[1, 2], time=time)  # type: ignore[arg-type]
     return recording.finish()
 
 
@@ -52,6 +54,14 @@ def test_a_box_that_makes_no_crop_has_its_tracks_identity_if_there_is_one(office
 def test_the_commands_complaint_is_raised() -> None:
     with pytest.raises(reidd.Error, match=r"^cannot use -absent\.mp4"):
         reidd.replay("-absent.mp4")
+
+
+def test_a_wrong_command_or_start_is_named(monkeypatch: pytest.MonkeyPatch) -> None:
+    with pytest.raises(ValueError, match="a start is -5"):
+        reidd.replay("gate.mp4", start={"gate": -5})
+    monkeypatch.setenv("REIDD", "absent/reidd")
+    with pytest.raises(reidd.Error, match="was not found"):
+        reidd.replay("gate.mp4")
 
 
 @pytest.mark.skipif("REIDD_PETS_FRAMES" not in os.environ, reason="needs ffmpeg and REIDD_DATA")

@@ -96,7 +96,7 @@ class Recording:
             classes=self._classes,
         )
         self._frames[camera] += 1
-        millis = round(1000 * (self._start + time))
+        millis = round(1000 * (self._start + float(time)))
         for id, corners in zip(scene.ids, scene.boxes, strict=True):
             if id is None or corners is None:
                 continue

@@ -33,7 +33,7 @@ class Box(NamedTuple):
 
 def _command() -> str:
     beside_python = shutil.which("reidd", path=sysconfig.get_path("scripts"))
-    found = os.environ.get("REIDD") or beside_python or shutil.which("reidd")
+    found = shutil.which(os.environ.get("REIDD") or beside_python or "reidd")
     if not found:
         remedy = "install the wheel, put the command on the PATH, or name it in REIDD"
         raise Error(f"the reidd command was not found: {remedy}", "no_command")
@@ -47,8 +47,8 @@ def run_replay(
     words = [_command(), "replay", f"--out={os.fspath(out)}", *flags, "--", *inputs]
     done = subprocess.run(words, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode != 0:
-        said = done.stderr[max(0, done.stderr.find("error: ")) :]
-        raise Error(said.removeprefix("error: ").strip(), "replay_failed")
+        said = done.stderr.partition("error: ")[2].strip()
+        raise Error(said or f"reidd stopped with exit code {done.returncode}", "replay_failed")
     for line in done.stderr.splitlines():
         if " WARN " in line:
             log.warning("reidd: %s", line.partition(" WARN ")[2])
@@ -65,7 +65,11 @@ def flags_of(**options: FileName | float | bool | None) -> list[str]:
 def _start(start: datetime | float | str) -> str:
     if isinstance(start, datetime):
         return start.astimezone().isoformat()
-    return start if isinstance(start, str) else f"+{round(start * 1000)}ms"
+    if isinstance(start, str):
+        return start
+    if start < 0:
+        raise ValueError(f"a start is {start}: give the delay of each camera that starts later")
+    return f"+{round(start * 1000)}ms"
 
 
 def replay(
