@@ -149,7 +149,14 @@ def main() -> None:
         kinds = all_kinds(streams.read(args.test), args, Path(work))
         results = {name: measure(command, kinds[name]) for name in args.site or kinds}
     print_table(
-        ["True people", "`identities`", "`people`", "Error at one site", "Interval", "Truth in the interval"],
+        [
+            "True people",
+            "`identities`",
+            "`people`",
+            "Error at one site",
+            "Interval",
+            "Truth in the interval",
+        ],
         {name: visitors(sites) for name, sites in results.items()},
     )
     print_table(

@@ -149,6 +149,8 @@ fn the_matchers_parts_use_only_those_after_them() {
 
 #[test]
 fn each_backend_stays_in_its_module() {
+    let mut sources = sources();
+    sources.extend(sources_in("crates/store/src"));
     for (pattern, home) in [
         (r"\bunsafe (\{|fn|impl)", "simd"),
         (r"\b(faer|ndarray_linalg)::", "linalg"),
@@ -156,7 +158,7 @@ fn each_backend_stays_in_its_module() {
         (r"\banyhow::", "cli"),
     ] {
         let pattern = Regex::new(pattern).unwrap();
-        for source in sources().iter().filter(|source| source.module != home) {
+        for source in sources.iter().filter(|source| source.module != home) {
             // Only the environment can turn off ONNX Runtime's telemetry.
             let code = (source.code).replace(r#"unsafe { std::env::set_var(SWITCH, "1") }"#, "");
             assert_eq!(pattern.find(&code), None, "in {:?}", source.path);

@@ -11,11 +11,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::App;
 use super::extract::{Parameters, Segment, flag};
 use super::guard::Caller;
 use super::picture::jpeg;
 use super::problem::Problem;
+use super::{App, run_blocking};
 use crate::domain::{IdentityId, Timestamp, TrackKey};
 use crate::engine::{Action, Declined};
 use crate::store::query::Track;
@@ -199,14 +199,13 @@ impl Subject {
         Ok((page + "</ol>\n</html>\n").into_bytes())
     }
 
-    /// Runs under the readers' semaphore, which bounds how many files are made at once.
     async fn reply(
         self,
         app: &App,
         media_type: &'static str,
         make: impl FnOnce(Self) -> Result<Vec<u8>, FootageError> + Send + 'static,
     ) -> Reply {
-        let made = app.read(move |_| Ok(make(self))).await?;
+        let made = run_blocking(&app.cutters, move || make(self)).await?;
         let bytes =
             made.map_err(|cause| no_footage(format!("the footage cannot be cut: {cause}")))?;
         Ok((
@@ -228,8 +227,8 @@ pub async fn erase(app: &App, id: IdentityId) -> Result<(), Problem> {
     };
     let erased = app.read(move |store| {
         let tracks = store
-            .identity(id)?
-            .map_or_else(Vec::new, |identity| identity.tracks);
+            .export(id)?
+            .map_or_else(Vec::new, |export| export.identity.tracks);
         let keys = tracks.iter().map(|track| track.track_key).collect();
         Ok(tracks
             .iter()

@@ -57,6 +57,8 @@ use crate::video::Archive;
 const EVENT_STREAM: &str = "text/event-stream";
 /// Queries of the store that may run at once.
 const READERS: usize = 4;
+/// Frames and clips that may be cut from a recording at once.
+const CUTTERS: usize = 2;
 
 /// Why the API cannot start.
 #[derive(Debug, thiserror::Error)]
@@ -131,6 +133,7 @@ impl Server {
             backing_up: Arc::default(),
             watchers: picture::Watchers::default(),
             readers: Semaphore::new(READERS).into(),
+            cutters: Semaphore::new(CUTTERS).into(),
         });
         // A reload reads the certificate again, for the connections that follow it.
         let (mut known, mut tls) = (pipeline.config(), self.tls);
@@ -159,6 +162,7 @@ struct App {
     budget: body::Budget,
     streams: Arc<Semaphore>,
     readers: Arc<Semaphore>,
+    cutters: Arc<Semaphore>,
     backing_up: Arc<Mutex<()>>,
     watchers: picture::Watchers,
 }
@@ -184,12 +188,21 @@ impl App {
         &self,
         query: impl FnOnce(&Reader) -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, Problem> {
-        let turn = self.readers.clone().acquire_owned().await;
         let reader = self.pipeline.reader().clone();
-        let answer = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            query(&reader)
-        });
-        (answer.await.map_err(Problem::unavailable)?).map_err(Problem::unavailable)
+        let answer = run_blocking(&self.readers, move || query(&reader)).await?;
+        answer.map_err(Problem::unavailable)
     }
+}
+
+/// Holds one of the permits until the work is done, even if the caller has gone.
+async fn run_blocking<T: Send + 'static>(
+    permits: &Arc<Semaphore>,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Problem> {
+    let permit = permits.clone().acquire_owned().await;
+    let done = tokio::task::spawn_blocking(move || {
+        let _permit = permit;
+        work()
+    });
+    done.await.map_err(Problem::unavailable)
 }

@@ -60,7 +60,7 @@ impl Clock {
             let way = if millis > 0 { "forward" } else { "back" };
             let length = Period::seconds((millis.unsigned_abs() + 500) / 1000);
             let message = format!(
-                "the host clock stepped {way}: by {length}; no identity expires early or late for it"
+                "the host clock stepped {way}: it moved by {length}, and no identity expires early or late for it"
             );
             board.notice("clock", message);
         }

@@ -207,7 +207,7 @@ impl Pipeline {
         let driver = Driver::new(shared.clone(), store, engine, setup);
         let committer =
             Committer::new(shared, driver, options.keep_all_events, slots, tell_drained);
-        let thread = std::thread::Builder::new().name("matcher".into());
+        let thread = std::thread::Builder::new().name("committer".into());
         pipeline.committer = Some(thread.spawn(move || committer.run(&commands))?);
         Ok((pipeline, backlog))
     }

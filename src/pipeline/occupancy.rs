@@ -75,7 +75,7 @@ impl Handle {
         InView::new(&self.0.board.counters().occupancy, &config)
     }
 
-    /// Of each second of a replay.
+    /// How many people were in view at each second of a replay.
     pub async fn occupancy_history(&self) -> Result<Vec<OccupancyRun>, Rejection> {
         self.inspect(|engine| engine.presence().occupancy_history().to_vec())
             .await

@@ -34,7 +34,7 @@ impl Shared {
 
     /// Also brings the board's notices up to date, and logs each one that is new.
     pub(super) fn quality(&self) -> QualityReport {
-        let config = self.config.borrow().clone();
+        let config = self.config();
         let report = lock(&self.monitor).report(config.cameras.iter().map(|camera| &camera.id));
         let mut counters = self.board.counters();
         let mut standing = BTreeMap::new();

@@ -10,7 +10,7 @@ use crate::domain::CameraId;
 use crate::engine::PositionKey;
 use crate::store::{Reader, StoreError};
 
-/// It is empty for a camera whose latest crops were all accepted, which so causes no writes.
+/// It is empty while all of a camera's latest crops were accepted, so a healthy camera causes no writes.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Refusals {
     /// As in [`CropCounts`].

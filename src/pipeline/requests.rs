@@ -36,7 +36,7 @@ impl Shared {
         limit: usize,
     ) -> Result<SearchFor, Rejection> {
         let (mut embedder, mut quality) = (Embedder::new(&self.model), Quality::default());
-        embedder.want_sketches(self.config.borrow().learning.enabled);
+        embedder.want_sketches(self.config().learning.enabled);
         match probe {
             Probe::Track(key) => return Ok(SearchFor::Track { key, among, limit }),
             Probe::Vector(values) => {

@@ -61,9 +61,9 @@ fn work(shared: &Shared, book: &Mutex<Sender<Slot>>) {
         if turn.send(slot).is_err() {
             return;
         }
-        let tasks = Vec::from_iter(jobs.iter().enumerate().filter_map(Task::of));
-        let pictures = by_picture(&tasks);
-        let needs = pictures.iter().map(|tasks| memory_needed(shared, tasks));
+        let crops = Vec::from_iter(jobs.iter().enumerate().filter_map(PendingCrop::of));
+        let pictures = by_picture(&crops);
+        let needs = pictures.iter().map(|crops| memory_needed(shared, crops));
         let share = shared.decoding.allowance.take(needs.max().unwrap_or(0));
         drop(turn);
         let results = worker.describe_or_refuse(&pictures, &shared.config());
@@ -74,7 +74,7 @@ fn work(shared: &Shared, book: &Mutex<Sender<Slot>>) {
 
 /// One crop to describe.
 #[derive(Clone, Copy)]
-struct Task<'a> {
+struct PendingCrop<'a> {
     /// Its job's place in the batch.
     place: usize,
     camera: &'a CameraId,
@@ -83,7 +83,7 @@ struct Task<'a> {
     provisional: bool,
 }
 
-impl<'a> Task<'a> {
+impl<'a> PendingCrop<'a> {
     fn of((place, job): (usize, &'a Job)) -> Option<Self> {
         let Work::Describe { crop, provisional } = &job.work else {
             return None;
@@ -98,7 +98,7 @@ impl<'a> Task<'a> {
     }
 }
 
-/// What each task came to, with its place.
+/// What each crop came to, with its place.
 type Results = Vec<(usize, Content)>;
 
 fn finish(jobs: Vec<Job>, mut results: Results) -> Batch {
@@ -111,7 +111,7 @@ fn finish(jobs: Vec<Job>, mut results: Results) -> Batch {
                   }| {
         header.frame_size = header.frame_size.or_else(|| frame_size(&header, &work));
         let content = match work {
-            Work::Describe { .. } => results.next().expect("each task has a result"),
+            Work::Describe { .. } => results.next().expect("each crop has a result"),
             Work::PassOn(content) => content,
         };
         (Item { header, content }, arrival)
@@ -132,29 +132,29 @@ fn frame_size(header: &Header, work: &Work) -> Option<(u32, u32)> {
     }
 }
 
-/// Groups the tasks that hold clones of one picture's bytes, and those that have no picture.
-fn by_picture<'a>(tasks: &[Task<'a>]) -> Vec<Vec<Task<'a>>> {
-    let address = |task: &Task| task.crop.picture().map(|bytes| bytes.as_ptr_range());
-    let mut groups: Vec<Vec<Task>> = Vec::new();
-    for task in tasks {
+/// Groups the crops that hold clones of one picture's bytes, and those that have no picture.
+fn by_picture<'a>(crops: &[PendingCrop<'a>]) -> Vec<Vec<PendingCrop<'a>>> {
+    let address = |pending: &PendingCrop| pending.crop.picture().map(|bytes| bytes.as_ptr_range());
+    let mut groups: Vec<Vec<PendingCrop>> = Vec::new();
+    for pending in crops {
         match groups
             .iter_mut()
-            .find(|group| address(&group[0]) == address(task))
+            .find(|group| address(&group[0]) == address(pending))
         {
-            Some(group) => group.push(*task),
-            None => groups.push(vec![*task]),
+            Some(group) => group.push(*pending),
+            None => groups.push(vec![*pending]),
         }
     }
     groups
 }
 
-fn regions(tasks: &[Task]) -> Vec<Option<BoundingBox>> {
-    tasks.iter().map(|task| task.region).collect()
+fn regions(crops: &[PendingCrop]) -> Vec<Option<BoundingBox>> {
+    crops.iter().map(|pending| pending.region).collect()
 }
 
-/// For the tasks of one picture.
-fn memory_needed(shared: &Shared, tasks: &[Task]) -> usize {
-    let Some(bytes) = tasks[0].crop.picture() else {
+/// For the crops of one picture.
+fn memory_needed(shared: &Shared, crops: &[PendingCrop]) -> usize {
+    let Some(bytes) = crops[0].crop.picture() else {
         return 0;
     };
     if shared.decoding.suspects.includes(bytes) {
@@ -162,7 +162,7 @@ fn memory_needed(shared: &Shared, tasks: &[Task]) -> usize {
     }
     // A header that panics does so again in decoding, where it is reported.
     catch_unwind(AssertUnwindSafe(|| {
-        Picture::new(bytes, Rules::Feed, &regions(tasks)).memory_needed()
+        Picture::new(bytes, Rules::Feed, &regions(crops)).memory_needed()
     }))
     .unwrap_or(0)
 }
@@ -182,24 +182,24 @@ struct Worker<'a> {
 
 impl Worker<'_> {
     /// A panic costs only the crop that causes it.
-    fn describe_or_refuse(&mut self, pictures: &[Vec<Task>], config: &Config) -> Results {
+    fn describe_or_refuse(&mut self, pictures: &[Vec<PendingCrop>], config: &Config) -> Results {
         let panic = match catch_unwind(AssertUnwindSafe(|| self.describe(pictures, config))) {
             Ok(results) => return results,
             Err(panic) => panic,
         };
         self.embedder = Embedder::new(&self.shared.model);
-        let tasks = pictures.concat();
-        let [task] = tasks[..] else {
-            let alone = |task| self.describe_or_refuse(&[vec![task]], config);
-            return tasks.into_iter().flat_map(alone).collect();
+        let crops = pictures.concat();
+        let [pending] = crops[..] else {
+            let alone = |pending| self.describe_or_refuse(&[vec![pending]], config);
+            return crops.into_iter().flat_map(alone).collect();
         };
-        let (rejection, camera) = (Rejection::panicked(&*panic), task.camera.as_str());
+        let (rejection, camera) = (Rejection::panicked(&*panic), pending.camera.as_str());
         let message = format!("a worker panicked on a crop of camera {camera:?}: {rejection}");
         self.shared.board.notice("worker", message);
-        vec![(task.place, Content::Refused(rejection))]
+        vec![(pending.place, Content::Refused(rejection))]
     }
 
-    fn describe(&mut self, pictures: &[Vec<Task>], config: &Config) -> Results {
+    fn describe(&mut self, pictures: &[Vec<PendingCrop>], config: &Config) -> Results {
         let (mut results, mut pushed) = (Results::new(), Vec::new());
         if pictures.is_empty() {
             return results;
@@ -207,25 +207,25 @@ impl Worker<'_> {
         let (start, mut decoding, mut decoded) = (Instant::now(), Duration::ZERO, 0);
         self.embedder.keep(config.descriptors.keep);
         self.embedder.want_sketches(config.learning.enabled);
-        for tasks in pictures {
-            let bytes = tasks[0].crop.picture();
+        for crops in pictures {
+            let bytes = crops[0].crop.picture();
             let attempt = bytes.map(|bytes| self.shared.decoding.suspects.attempt(bytes));
             let bytes = bytes.map_or(&[][..], |bytes| bytes);
-            let regions = regions(tasks);
+            let regions = regions(crops);
             let mut picture = Picture::new(bytes, Rules::Feed, &regions);
             decoded += usize::from(attempt.is_some());
-            for task in tasks {
+            for pending in crops {
                 let begun = Instant::now();
-                let pixels = match (&attempt, task.crop) {
-                    (Some(Ok(_)), _) => self.cut(&mut picture, bytes, task),
+                let pixels = match (&attempt, pending.crop) {
+                    (Some(Ok(_)), _) => self.cut(&mut picture, bytes, pending),
                     (Some(Err(set_aside)), _) => Err(set_aside.clone()),
                     (None, RawCrop::Pixels(crop)) => Ok(crop.clone()),
                     (None, _) => Err(Refusal::Empty.into()),
                 };
                 decoding += begun.elapsed();
-                match self.push(task.crop, pixels, config) {
-                    Ok(appraisal) => pushed.push((task.place, appraisal)),
-                    Err(rejection) => results.push((task.place, Content::Refused(rejection))),
+                match self.push(pending.crop, pixels, config) {
+                    Ok(appraisal) => pushed.push((pending.place, appraisal)),
+                    Err(rejection) => results.push((pending.place, Content::Refused(rejection))),
                 }
             }
         }
@@ -293,20 +293,27 @@ impl Worker<'_> {
         results
     }
 
-    fn cut(&self, picture: &mut Picture, bytes: &[u8], task: &Task) -> Result<Crop, Rejection> {
+    fn cut(
+        &self,
+        picture: &mut Picture,
+        bytes: &[u8],
+        pending: &PendingCrop,
+    ) -> Result<Crop, Rejection> {
         #[cfg(debug_assertions)]
         misbehave_if_asked(bytes);
-        picture.cut(task.region).map_err(|refusal| match refusal {
-            Refusal::Empty | Refusal::NotAnImage { .. } | Refusal::Damaged { .. }
-                if task.provisional =>
-            {
-                Rejection::Unfinished
-            }
-            Refusal::OutOfMemory { .. } => {
-                (self.shared.decoding.suspects).short_of_memory(bytes, refusal, Instant::now())
-            }
-            _ => refusal.into(),
-        })
+        picture
+            .cut(pending.region)
+            .map_err(|refusal| match refusal {
+                Refusal::Empty | Refusal::NotAnImage { .. } | Refusal::Damaged { .. }
+                    if pending.provisional =>
+                {
+                    Rejection::Unfinished
+                }
+                Refusal::OutOfMemory { .. } => {
+                    (self.shared.decoding.suspects).short_of_memory(bytes, refusal, Instant::now())
+                }
+                _ => refusal.into(),
+            })
     }
 }
 

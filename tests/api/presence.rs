@@ -128,7 +128,9 @@ fn lines_and_areas_are_counted_without_staff_through_expiry_and_less_anyone_eras
 
 #[test]
 fn occupancy_is_of_those_in_view_and_shows_everywhere() {
-    let site = shop("");
+    // The day's counts start again at midnight, so the site is put where it is about noon.
+    let hour = now_millis() / 3_600_000 % 24;
+    let site = shop(&format!("timezone: Etc/GMT{:+}", hour as i32 - 12));
     let daemon = site.start();
     walk_in(&daemon, 0, true);
     walk_in(&daemon, 1, false);
@@ -145,7 +147,7 @@ fn occupancy_is_of_those_in_view_and_shows_everywhere() {
             &json!([{ "id": "till", "people": 1 }])
         )
     );
-    assert_eq!(occupancy["inside"], occupancy["lines"][0]["in"]);
+    assert_eq!([&occupancy["inside"], &occupancy["lines"][0]["in"]], [2, 2]);
     wait_until("the metric", || {
         daemon
             .metrics()

@@ -92,7 +92,7 @@ impl Held {
         (self.unreadable.clone()).or(first.map(|(_, obstacle)| obstacle.to_string()))
     }
 
-    /// An edge goes on sending while its other cameras can be used, until it holds `max_bytes`.
+    /// An edge goes on sending while its other cameras can be used, until `max_bytes` of its messages are held.
     pub fn standing(&self, max_bytes: u64) -> Standing {
         let is_model =
             |(_, obstacle): &(_, Obstacle)| matches!(obstacle, Obstacle::OtherModel { .. });

@@ -134,7 +134,7 @@ impl Consumer<'_> {
                 .all(|camera| camera.silent_after.is_none())
     }
 
-    /// Succeeds only when held observations are to be read again, by another session.
+    /// Runs until it fails. `Ok` means that a new session must read the held observations again.
     async fn consume(&mut self, nats: &Connection) -> Result<(), ClientError> {
         let subjects = self.zones.iter().map(|zone| &zone.channel.subject);
         let subscriptions =

@@ -4,6 +4,7 @@
 //! changes the addresses in redirects and playlists to `http://`, so that those come here too.
 
 use std::error::Error;
+use std::sync::LazyLock;
 
 use hyper::body::Incoming;
 use hyper::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, HOST, LOCATION, TRANSFER_ENCODING};
@@ -11,6 +12,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
+use regex::Regex;
 use reqwest::Body;
 use tokio::net::TcpStream;
 
@@ -82,8 +84,11 @@ impl HttpsProxy {
     }
 }
 
+/// Changes the scheme of each address, but not that of one within another's query, which may be signed.
 fn unencrypted(text: &str) -> String {
-    text.replace("https://", "http://")
+    static SCHEME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(^|[\s"'>])https://"#).expect("it is valid"));
+    SCHEME.replace_all(text, "${1}http://").into_owned()
 }
 
 /// Of HLS or DASH.
@@ -113,4 +118,19 @@ async fn read_playlist(mut reply: reqwest::Response) -> Result<String, ProxyErro
         }
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_in_a_query_is_left_as_it_is() {
+        assert_eq!(
+            unencrypted(
+                "https://a/1?origin=https://b\n#EXT-X-KEY:URI=\"https://a/key\"\nhttps://a/2"
+            ),
+            "http://a/1?origin=https://b\n#EXT-X-KEY:URI=\"http://a/key\"\nhttp://a/2"
+        );
+    }
 }

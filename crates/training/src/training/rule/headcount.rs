@@ -118,7 +118,13 @@ fn weights(outcomes: &[FinishedSite], by_camera: bool) -> Weights {
         )
     };
     // A very small fit may never meet some case.
-    let mut weights = Estimator::latest().site.clone();
+    let bundled = Estimator::latest();
+    let mut weights = if by_camera {
+        &bundled.camera
+    } else {
+        &bundled.site
+    }
+    .clone();
     weights.extend(examples.into_iter().map(regression));
     weights
 }
@@ -176,8 +182,8 @@ fn bias_and_slopes(network: &Network) -> Vec<f64> {
     weights.into_iter().map(rounded).collect()
 }
 
-/// The least with which the interval holds the truth often enough. A few people are counted well
-/// enough by any, so only sites of some size are asked.
+/// The smallest shared error at which the confidence interval covers the true count often enough.
+/// Any value does for a few people, so only the larger sites are used.
 fn shared_error(outcomes: &[FinishedSite], estimator: &Arc<Estimator>) -> f64 {
     const FEWEST_TRACKS: usize = 50;
     let sites = outcomes

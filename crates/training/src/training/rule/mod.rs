@@ -47,7 +47,7 @@ const REMEMBERED: usize = 3;
 const LINK_SETTLED: usize = 4;
 /// The head count is fitted on new sites, as many as these shares of the rule's two kinds.
 const COUNTED_SHARES: [f32; 2] = [0.3, 0.5];
-/// It takes as many passes over them as make this many examples, within these bounds.
+/// A network is trained for as many passes as make this many examples, within these bounds.
 const SEEN: usize = 20_000_000;
 const PASSES: (usize, usize) = (2, 12);
 
