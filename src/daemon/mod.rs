@@ -1,7 +1,5 @@
 //! The service: its parts, and the order in which they start, reload and stop.
 
-#[allow(unsafe_code)]
-mod allocator;
 mod check;
 mod integrations;
 mod open;
@@ -68,7 +66,7 @@ impl From<pipeline::StartError> for DaemonError {
 
 /// A runtime on which a [`Daemon`] can run. Its threads only move bytes, so a few are enough.
 pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
-    allocator::share_heaps();
+    crate::pipeline::share_heaps();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     tokio::runtime::Builder::new_multi_thread()
         .worker_threads(cores.div_ceil(4))

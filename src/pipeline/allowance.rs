@@ -5,6 +5,7 @@
 
 use std::sync::{Condvar, Mutex, PoisonError};
 
+use super::allocator::trim_heaps;
 use super::lock;
 
 /// Room for ten 4K frames.
@@ -32,6 +33,10 @@ impl Allowance {
             .wait_while(lock(&self.used), |used| *used + bytes > WHOLE)
             .unwrap_or_else(PoisonError::into_inner);
         *used += bytes;
+        if bytes == WHOLE {
+            // This picture sets the peak, so earlier pictures' buffers must not add to it.
+            trim_heaps();
+        }
         Share {
             allowance: self,
             bytes,

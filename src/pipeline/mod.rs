@@ -8,6 +8,8 @@
 //! workers. Nothing is answered or published until its transaction is durable. Every queue is
 //! bounded, so a slow stage pushes back as far as the feed.
 
+#[allow(unsafe_code)]
+mod allocator;
 mod allowance;
 mod backlog;
 mod board;
@@ -38,6 +40,7 @@ use std::thread::JoinHandle;
 
 use tokio::sync::{Semaphore, oneshot, watch};
 
+pub use self::allocator::share_heaps;
 use self::allowance::Allowance;
 pub use self::backlog::Backlog;
 use self::backlog::Backlogs;
