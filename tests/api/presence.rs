@@ -24,7 +24,9 @@ fn walk_in(daemon: &Daemon, person: usize, ends: bool) -> String {
     let (start, mut reply) = (now_millis() - 5500, Value::Null);
     for step in 0..12 {
         let (time, x, end) = (start + 500 * step, 330 + 50 * step, ends && step == 11);
-        let query = format!("track={person}&time={time}&position={x},100,40,100&end={end}");
+        // Two tracks in one place at one time would be taken for one person.
+        let y = 100 + 150 * person;
+        let query = format!("track={person}&time={time}&position={x},{y},40,100&end={end}");
         reply = daemon
             .upload("front", &query, picture(person, step as usize % 3))
             .ok();

@@ -121,10 +121,19 @@ impl Assessment {
             let found = answers.find(|answer| answer.candidate.is_now(gallery, identity) == own);
             found.map_or(0.0, Weighed::probability)
         };
+        let (new, own, rival) = (weighing.new, best(true), best(false));
+        // A track that matches its own identity well leaves little probability for a rival, however alike
+        // that is. So the rival is also compared with "someone new" alone, and the two are averaged.
+        let with_own = (new + own).min(1.0 - rival);
+        let without_own = if rival > 0.0 {
+            new / (new + rival)
+        } else {
+            1.0
+        };
         Some(Self {
             after_events,
             identity: gallery[identity].id,
-            probability: (weighing.new + best(true)).min(1.0 - best(false)),
+            probability: (with_own * with_own.min(without_own)).sqrt(),
             arrival: Arrival::of(gallery, identity),
         })
     }
