@@ -160,11 +160,13 @@ fn the_terrace_as_two_video_files() {
         crops.len(),
         lines.len()
     );
+    // One box that differs by a pixel can change a merge, and so the score by as much as another
+    // frame rate does.
     let score = score(&crops);
     assert_as_published(
         score,
         "explanation/accuracy.md",
-        "`terrace`, from the two videos",
+        "The worst of 5, 6, 7 and 8 frames a second",
     );
     let decided = lines.iter().filter(|line| !line.identity.is_empty());
     let identities = BTreeSet::from_iter(decided.map(|line| &line.identity)).len();

@@ -93,9 +93,9 @@ impl Terrace {
         let mut marked = boxes("terrace-marked.csv");
         marked.retain(|seen| CAMERAS.contains(&&*seen.camera));
         assert_occupancy(&self.site, "terrace", START_SECONDS, |second| {
-            // Only some frames are marked.
-            let is_now =
-                |seen: &&Detection| seen.frame.abs_diff((second * FRAMES_A_SECOND) as u32) <= 2;
+            // Every eighth frame is marked.
+            let frame = (second * FRAMES_A_SECOND) as u32;
+            let is_now = |seen: &&Detection| (frame..frame + 8).contains(&(seen.frame + 4));
             HashSet::<&String>::from_iter(marked.iter().filter(is_now).map(|seen| &seen.person))
                 .len()
         });
