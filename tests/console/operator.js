@@ -53,7 +53,7 @@ export function operator() {
 
   const briefer = { settings: { matching: {}, gallery: { retention: "10s" } } };
   scenario("a sighting during a disconnection gets its notice", briefer, async (page, site) => {
-    await see(page, "No one is about");
+    await see(page, "Waiting for the first crop");
     await page.route("**/v1/**", (route) => route.abort());
     await see(page, "No answer from reidd");
     const id = await site.show("lobby", cropOf(1), ago(3));

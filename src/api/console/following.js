@@ -24,6 +24,7 @@ const STORAGE_KEY = "reidd-following";
 let progress = JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? '{"keys":[]}');
 /** @type {Track[] | undefined} The tracks of `progress.keys`, once they have been looked up. */
 let unread;
+let discards = 0;
 
 /** @param {Partial<Progress>} change */
 function save(change) {
@@ -32,7 +33,11 @@ function save(change) {
   sessionStorage.setItem(STORAGE_KEY, JSON.stringify(progress));
 }
 
-export const discardFollowing = () => save({ cursor: undefined, keys: [] });
+export function discardFollowing() {
+  [progress, unread] = [{ keys: [] }, undefined];
+  discards++;
+  sessionStorage.removeItem(STORAGE_KEY);
+}
 
 /**
  * Whether an event says that the matcher gave a track to someone followed.
@@ -94,9 +99,12 @@ async function stillFollowed(key) {
 export async function watchFollowed({ last_event: latest, store }, site) {
   if (!site.tags.includes(TAG) || store !== progress.store) discardFollowing();
   if (unread && latest === progress.cursor) return;
+  const discardsBefore = discards;
   const fresh = await sightingsSince(progress.cursor ?? latest, latest);
   const keys = [...new Set([...fresh, ...progress.keys])];
   const tracks = (await Promise.all(keys.map(stillFollowed))).flat();
+  // The operator may have signed out meanwhile.
+  if (discards !== discardsBefore) return;
   // One may have been dismissed meanwhile. Each person has one notice, of their newest sighting.
   const kept = tracks.filter(({ track_key: key }) => [...fresh, ...progress.keys].includes(key));
   unread = kept.filter((track) => kept.find((one) => one.identity === track.identity) === track);
