@@ -1,9 +1,12 @@
 //! From the times that an item gives to the steady timeline.
 
+use std::collections::HashMap;
+use std::time::Duration;
+
 use super::clock::{FURTHEST_AHEAD, Reading, Timeliness};
 use super::{Rejection, Submission};
 use crate::config::Period;
-use crate::domain::{Skew, SteadyTime};
+use crate::domain::{CameraId, Skew, SteadyTime, TrackId};
 
 /// An item's times on the steady timeline, and what was odd about them.
 pub struct Dated {
@@ -36,12 +39,17 @@ impl Dated {
         Self::at(item, Skew::ZERO.to_steady(item.time.unwrap_or_default()))
     }
 
-    /// Judges an item's times by the clock.
-    pub fn on_arrival(item: &Submission, clock: Reading, retention: Period) -> Self {
+    /// Judges an item's times by the clock. One that has none is dated at `arrival`.
+    pub fn on_arrival(
+        item: &Submission,
+        clock: Reading,
+        arrival: SteadyTime,
+        retention: Period,
+    ) -> Self {
         let clock = item.timing.queued_at().map_or(clock, |at| clock.as_of(at));
         let now = clock.steady();
         let Some(given) = item.time else {
-            return Self::at(item, now);
+            return Self::at(item, arrival);
         };
         let timeliness = clock.judge(given, retention.0);
         // Someone who has stayed in view is not late, however old their picture.
@@ -75,6 +83,33 @@ impl Dated {
     }
 }
 
+/// Keeps the undated crops of one track at least a millisecond apart. A burst of them would otherwise
+/// seem to be several people who share an id at one instant.
+#[derive(Default)]
+pub struct Spacing {
+    /// Only the tracks whose latest crop is not yet in the past.
+    latest: HashMap<(CameraId, TrackId), SteadyTime>,
+}
+
+impl Spacing {
+    /// The time of the undated items of a group that arrives together.
+    pub fn arrival(&mut self, group: &[Submission], now: SteadyTime) -> SteadyTime {
+        self.latest.retain(|_, latest| *latest >= now);
+        let undated = group.iter().filter(|item| item.time.is_none());
+        let tracks = Vec::from_iter(
+            undated.filter_map(|item| Some((item.camera.clone(), item.track.clone()?))),
+        );
+        let taken = tracks
+            .iter()
+            .filter_map(|track| self.latest.get(track))
+            .max();
+        let time = taken.map_or(now, |&taken| taken + Duration::from_millis(1));
+        self.latest
+            .extend(tracks.into_iter().map(|track| (track, time)));
+        time
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -91,13 +126,30 @@ mod tests {
         let mut item = Submission::new("gate".parse().unwrap(), Payload::Image("crop".into()));
         [item.first_seen, item.time, item.last_seen] =
             seconds.map(|seconds| Some(clock.host.plus_millis(seconds * 1000)));
-        let dated = Dated::on_arrival(&item, clock, Period::seconds(1800));
+        let dated = Dated::on_arrival(&item, clock, clock.steady(), Period::seconds(1800));
         assert_eq!(dated.too_late, None);
         let times = [dated.first_seen, Some(dated.time), dated.last_seen];
         (
             times.map(|time| time.unwrap().seconds_since(clock.steady())),
             dated.redated,
         )
+    }
+
+    #[test]
+    fn undated_crops_of_a_track_share_an_instant_only_within_a_group() {
+        let crop = |track: &str| {
+            let mut item = Submission::new("gate".parse().unwrap(), Payload::Image("crop".into()));
+            item.track = Some(track.parse().unwrap());
+            item
+        };
+        let (mut spacing, start) = (Spacing::default(), SteadyTime::MIN);
+        let at = |millis| start + Duration::from_millis(millis);
+        assert_eq!(spacing.arrival(&[crop("1"), crop("1")], at(0)), at(0));
+        assert_eq!(spacing.arrival(&[crop("2")], at(0)), at(0));
+        assert_eq!(spacing.arrival(&[crop("1")], at(0)), at(1));
+        assert_eq!(spacing.arrival(&[crop("2"), crop("1")], at(1)), at(2));
+        assert_eq!(spacing.arrival(&[crop("1")], at(9)), at(9));
+        assert_eq!(spacing.latest.len(), 1);
     }
 
     #[test]

@@ -119,6 +119,8 @@ impl Handle {
         items.iter_mut().for_each(Submission::refuse_if_too_large);
         self.0.viewfinders.offer_upload(&camera.id, &items);
         let (clock, mut replies) = (self.0.clock.read(&self.0.board), replies.into_iter());
+        let now = items[0].timing.queued_at().unwrap_or(clock.steady());
+        let arrival = lock(&self.0.spacing).arrival(&items, now);
         self.0.intake.push(lane, items, |mut item, filling| {
             // It may be spelt another way.
             item.camera = camera.id.clone();
@@ -131,7 +133,7 @@ impl Handle {
             // A backlog or a recording fills any queue, and can wait.
             let (dated, can_wait) = match self.0.mode {
                 Mode::Live => {
-                    let dated = Dated::on_arrival(&item, clock, config.gallery.retention);
+                    let dated = Dated::on_arrival(&item, clock, arrival, config.gallery.retention);
                     (dated, item.timing.backlog().is_some())
                 }
                 Mode::Replay => (Dated::as_recorded(&item), true),

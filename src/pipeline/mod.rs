@@ -113,6 +113,7 @@ struct Shared {
     senders: Senders,
     /// `None` where every crop is described.
     thinner: Option<Mutex<Thinner>>,
+    spacing: Mutex<dating::Spacing>,
     intake: Intake,
     decoding: Decoding,
     committer: Link,
@@ -181,6 +182,7 @@ impl Pipeline {
             senders: Senders::restore(&reader, &config, backlogs.clone(), now.steady())?,
             backlogs,
             thinner: thins.then(Mutex::default),
+            spacing: Mutex::default(),
             intake: Intake::new(config.worker_count()),
             decoding: Decoding {
                 allowance: Allowance::default(),
