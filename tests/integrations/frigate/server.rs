@@ -110,7 +110,7 @@ impl Object {
     }
 
     /// A grey frame with a person in the box, so that any other cut of it has no colour.
-    fn frame(&self, format: ImageFormat) -> Vec<u8> {
+    pub fn frame(&self, format: ImageFormat) -> Vec<u8> {
         let person = image::load_from_memory(picture(0, 0)).unwrap().to_rgb8();
         let person = imageops::resize(&person, SIZE.0, SIZE.1, imageops::Nearest);
         let mut frame = RgbImage::from_pixel(FRAME.0, FRAME.1, [128; 3].into());

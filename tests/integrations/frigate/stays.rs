@@ -41,8 +41,14 @@ fn a_transit_leaves_out_the_time_in_view() {
     let object = Object::new("leaver").ended();
     porch.announce(&object, "end");
     porch.outcome(&object);
-    let query = format!("track=1&end=true&time={}", object.last + 4.0);
-    daemon.upload("yard", &query, harness::picture(0, 0)).ok();
+    // With nothing learnt of the site yet, only the very same picture is sure to match.
+    let query = format!(
+        "track=1&end=true&box=100,30,48,120&time={}",
+        object.last + 4.0
+    );
+    daemon
+        .upload("yard", &query, &object.frame(image::ImageFormat::WebP))
+        .ok();
     let matched = &porch.site.wait_for_events("identity.matched", 1)[0];
     assert_eq!(matched["data"]["previous"]["transit_seconds"], 4.0);
 }
