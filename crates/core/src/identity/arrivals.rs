@@ -30,12 +30,16 @@ impl Arrival {
     /// only fragments that have ended.
     pub(super) fn of(gallery: &Gallery, identity: IdentitySlot) -> Option<Self> {
         let tracks = &gallery[identity].tracks;
-        let whole = Vec::from_iter(
-            tracks
-                .iter()
-                .copied()
-                .filter(|&track| gallery[track].is_open() || !is_fragment(gallery, track)),
-        );
+        let is_whole =
+            |&track: &TrackSlot| gallery[track].is_open() || !is_fragment(gallery, track);
+        let mut whole = Vec::new();
+        for track in tracks.iter().copied().filter(is_whole) {
+            whole.push(track);
+            // One that is not still settles it, so the rest need not be measured.
+            if gallery[track].still_at().is_none() {
+                break;
+            }
+        }
         let is_open = whole.iter().any(|&track| gallery[track].is_open());
         let suspect_seconds = if is_open {
             SUSPECT_SECONDS
