@@ -179,7 +179,7 @@ class Bench:
             "True",
             "Notices",
         ]
-        table(header, map(row, PROBABILITY_KINDS))
+        table(header, (row(name) for name in PROBABILITY_KINDS if name in self.kinds))
 
     def spoilt(self, site: Site, camera: str, fault: str) -> Site:
         site = list(site)
