@@ -75,7 +75,7 @@ class Bench:
         days = {"first": 0, "second": 1, "sixth": 5}
         rows = [row("The second, with no learning", 1)]
         rows += [row(f"The {name}", before, "--learn") for name, before in days.items()]
-        table(["Day", "Models taken so far", "IDF1", "Pair precision", "Pair recall"], rows)
+        table(["Day", "Models accepted so far", "IDF1", "Pair precision", "Pair recall"], rows)
 
     def sites(self) -> None:
         def row(name: str) -> list[object]:
